@@ -1,0 +1,1 @@
+"""Agents that share one reward: Local Joint Action Learners and our additions."""

@@ -1,0 +1,79 @@
+"""Variable elimination: the joint action that maximises a sum of tables, exactly."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from coordlab.agents.coordination.ljal import Reals
+
+Scope = tuple[int, ...]
+
+
+def elimination_order(
+    sizes: Sequence[int], scopes: Sequence[Scope], limit: int
+) -> list[int] | None:
+    """An order that keeps every table within `limit` cells, or None if this search finds none.
+
+    Greedy: next is the variable whose removal links the fewest new pairs of its neighbours.
+    """
+    near: list[set[int]] = [set() for _ in sizes]
+    for scope in scopes:
+        for variable in scope:
+            near[variable].update(scope)
+
+    def cost(variable: int) -> tuple[float, int]:
+        group = near[variable] | {variable}
+        if len(group) > 32 or math.prod(sizes[v] for v in group) > limit:  # NumPy's axis limit.
+            return math.inf, variable
+        return sum(b not in near[a] for a, b in itertools.combinations(group, 2)), variable
+
+    costs = {variable: cost(variable) for variable in range(len(sizes))}
+    queue = sorted(costs.values())
+    order = []
+    while costs:
+        fill, variable = heapq.heappop(queue)
+        if costs.get(variable) != (fill, variable):
+            continue
+        if fill == math.inf:
+            return None
+        order.append(variable)
+        del costs[variable]
+        others = near[variable] - {variable}
+        for other in others:
+            near[other] |= others
+            near[other].discard(variable)
+        for other in others:
+            costs[other] = cost(other)
+            heapq.heappush(queue, costs[other])
+    return order
+
+
+def maximise(
+    sizes: Sequence[int], scopes: Sequence[Scope], tables: Sequence[Reals], order: Sequence[int]
+) -> list[int]:
+    """The best joint action. Minus infinity in a table forbids that cell."""
+    rank = {variable: place for place, variable in enumerate(order)}
+    # Each table waits in the bucket of its first variable, with its axes in elimination order.
+    buckets: dict[int, list[tuple[list[int], Reals]]] = {variable: [] for variable in order}
+    for scope, table in zip(scopes, tables, strict=True):
+        axes = sorted(range(len(scope)), key=[rank[v] for v in scope].__getitem__)
+        buckets[scope[axes[0]]].append(([scope[axis] for axis in axes], table.transpose(axes)))
+
+    replies = []
+    for variable in order:
+        bucket = buckets.pop(variable)
+        joint = sorted({variable}.union(*(held for held, _ in bucket)), key=rank.__getitem__)
+        total = np.zeros([sizes[variable]] + [1] * (len(joint) - 1))
+        for held, table in sorted(bucket, key=lambda entry: entry[1].size):
+            total = total + table.reshape([sizes[v] if v in held else 1 for v in joint])
+        replies.append((variable, joint[1:], total.argmax(0).astype(np.uint16)))
+        if joint[1:]:
+            buckets[joint[1]].append((joint[1:], total.max(0)))
+
+    actions = [0] * len(sizes)
+    for variable, given, best in reversed(replies):
+        actions[variable] = int(best[tuple(actions[v] for v in given)])
+    return actions

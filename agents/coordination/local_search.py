@@ -1,0 +1,41 @@
+"""A good joint action for pairwise tables that are too wide for variable elimination."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from coordlab.agents.coordination.elimination import Scope
+from coordlab.agents.coordination.ljal import Reals
+
+_STARTS = 64
+_SWEEPS = 20
+
+
+def climb(
+    sizes: Sequence[int],
+    scopes: Sequence[Scope],
+    tables: Sequence[Reals],
+    start: Sequence[int],
+    rng: np.random.Generator,
+) -> list[int]:
+    """Let each agent in turn give its best reply, from `start` and from random joint actions."""
+    first = np.cumsum([0, *sizes])
+    own = np.zeros(first[-1])
+    joint = np.zeros((first[-1], first[-1]))  # A row and a column for every agent's every action.
+    for scope, table in zip(scopes, tables, strict=True):
+        spans = tuple(slice(first[i], first[i + 1]) for i in scope)
+        (own if len(scope) == 1 else joint)[spans] += table
+    joint += joint.T
+
+    actions = rng.integers(0, sizes, (_STARTS, len(sizes)))
+    actions[0] = start
+    for _ in range(_SWEEPS):
+        before = actions.copy()
+        for i in range(len(sizes)):
+            mine = slice(first[i], first[i + 1])
+            actions[:, i] = (own[mine] + joint[actions + first[:-1], mine].sum(1)).argmax(1)
+        if (actions == before).all():
+            break
+    chosen = actions + first[:-1]
+    totals = own[chosen].sum(1) + joint[chosen[:, :, None], chosen[:, None, :]].sum((1, 2)) / 2
+    return [int(action) for action in actions[totals.argmax()]]

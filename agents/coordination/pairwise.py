@@ -1,0 +1,147 @@
+"""Ours: a Bayesian estimate of the global reward as a sum of tables, one for each pair.
+
+Every cell of a table has a normal prior, with one variance for the whole table. The variances
+and the noise are fitted by evidence maximisation (MacKay's fixed point), so a pair that does not
+matter shrinks towards zero. Each agent also has a table of its own, and the team a constant.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+
+import numpy as np
+from scipy import linalg, sparse
+from threadpoolctl import ThreadpoolController
+
+from coordlab.agents.coordination.ljal import Reals
+
+MAX_CELLS = 20_000
+"""Of all tables together: 50 agents with 4 actions."""
+MAX_PLAYS = 1_000
+"""The estimate rests on this many distinct joint actions at most, the latest ones."""
+
+_NOISE_FLOOR = 1e-4  # As a share of the rewards' variance.
+
+
+_thread_pools = functools.cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread: with more, its rounding would depend on the machine's cores."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1)
+    return limit
+
+
+def pair_cells(sizes: Sequence[int]) -> int:
+    """How many numbers the pair tables hold."""
+    return (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
+
+
+class PairwiseEstimate:
+    """Learns from joint actions and their rewards, and from nothing else."""
+
+    def __init__(self, sizes: Sequence[int]) -> None:
+        self.sizes = tuple(sizes)
+        agents = range(len(sizes))
+        self.scopes = [*itertools.combinations(agents, 2), *((i,) for i in agents)]
+        self._shapes = [tuple(sizes[i] for i in scope) for scope in self.scopes]
+        self._cells = np.array([*(np.prod(shape) for shape in self._shapes), 1])
+        self._starts = np.cumsum(self._cells) - self._cells
+        self._ends = np.array([(scope[0], scope[-1]) for scope in self.scopes]).T
+        self._strides = np.array([shape[1] if len(shape) == 2 else 0 for shape in self._shapes])
+        self._typical = 1 / len(self.scopes)
+        self._variances = np.array([*[self._typical] * len(self.scopes), 10.0])
+        self._noise = 0.1
+        self._seen: dict[tuple[int, ...], tuple[int, float, float]] = {}
+        self.plays = 0
+
+    def observe(self, actions: Sequence[int], reward: float) -> None:
+        """Add a play. Repeats of a joint action merge into a count, a mean and a scatter."""
+        count, mean, scatter = self._seen.pop(tuple(actions), (0, reward, 0.0))
+        moved = mean + (reward - mean) / (count + 1)
+        self._seen[tuple(actions)] = (
+            count + 1,
+            moved,
+            scatter + (reward - mean) * (reward - moved),
+        )
+        if len(self._seen) > MAX_PLAYS:
+            del self._seen[next(iter(self._seen))]
+        self.plays += 1
+
+    def refit(self, rounds: int) -> None:
+        """Improve the variance of each table, and the noise."""
+        features, counts, rewards, spread = self._data()
+        scatter = sum(each[2] for each in self._seen.values()) / spread**2
+        for _ in range(rounds):
+            fit, determined = self._posterior(features, counts)
+            cells = fit(rewards)
+            known = np.add.reduceat(determined(), self._starts)
+            squares = np.add.reduceat(cells**2, self._starts)
+            # Half an imagined cell of typical size keeps a table from vanishing on thin evidence.
+            typical = np.median(self._variances[:-1])
+            self._variances[:-1] = ((squares + 0.5 * typical) / (known + 0.5))[:-1].clip(1e-9)
+            misfit = counts @ (rewards - features @ cells) ** 2 + scatter
+            self._noise = max(misfit / max(counts.sum() - known.sum(), 1e-3), _NOISE_FLOOR)
+
+    def tables(self, rng: np.random.Generator | None = None, boldness: float = 1.0) -> list[Reals]:
+        """The posterior mean of each table in `scopes`, or with `rng` a posterior sample.
+
+        `boldness` scales the sample's distance from the mean.
+        """
+        features, counts, rewards, spread = self._data()
+        fit, _ = self._posterior(features, counts)
+        guess = np.zeros(features.shape[1])
+        if rng is not None:  # Matheron's rule: draw from the prior, then correct by the data.
+            guess = boldness * rng.normal(0, np.repeat(self._variances, self._cells) ** 0.5)
+            rewards = (
+                rewards - features @ guess - boldness * rng.normal(0, (self._noise / counts) ** 0.5)
+            )
+        pieces = np.split(spread * (guess + fit(rewards)), self._starts[1:])
+        return [piece.reshape(shape) for piece, shape in zip(pieces, self._shapes, strict=False)]
+
+    def interactions(self) -> Reals:
+        """For each pair, the spread of what neither agent's action explains alone."""
+        strengths = np.zeros((len(self.sizes), len(self.sizes)))
+        if self.plays:
+            for scope, table in zip(self.scopes, self.tables(), strict=True):
+                if len(scope) == 2:
+                    joint = table - table.mean(0) - table.mean(1)[:, None] + table.mean()
+                    strengths[scope] = joint.std()
+        return strengths + strengths.T
+
+    def _data(self) -> tuple[sparse.csr_array, Reals, Reals, float]:
+        """One-hot features, counts, and mean rewards standardised by the returned spread."""
+        actions = np.array(list(self._seen))
+        counts, means, _ = np.array(list(self._seen.values())).T
+        columns = np.tile(self._starts, (len(actions), 1))
+        columns[:, :-1] += actions[:, self._ends[0]] * self._strides + actions[:, self._ends[1]]
+        rows = np.arange(0, columns.size + 1, columns.shape[1])
+        shape = len(actions), self._cells.sum()
+        features = sparse.csr_array((np.ones(columns.size), columns.ravel(), rows), shape)
+        spread = float(means.std()) or 1.0
+        return features, counts, (means - means.mean()) / spread, spread
+
+    def _posterior(
+        self, features: sparse.csr_array, counts: Reals
+    ) -> tuple[Callable[[Reals], Reals], Callable[[], Reals]]:
+        """A map from rewards to mean cells, and one giving how far the data decide each cell.
+
+        The system is solved over plays or over cells, whichever are fewer.
+        """
+        prior = np.repeat(self._variances, self._cells)
+        precision = counts / self._noise
+        if features.shape[0] <= features.shape[1]:
+            dense = features.toarray()
+            factor = linalg.cho_factor(features @ (dense * prior).T + np.diag(1 / precision))
+            inverse = linalg.cho_solve(factor, np.eye(len(counts)))
+            return (
+                lambda rewards: prior * (features.T @ (inverse @ rewards)),
+                lambda: prior * ((features.T @ inverse) * dense.T).sum(1),
+            )
+        weighted = features.T * precision
+        covariance = linalg.inv(weighted @ features.toarray() + np.diag(1 / prior))
+        return (
+            lambda rewards: covariance @ (weighted @ rewards),
+            lambda: 1 - covariance.diagonal() / prior,
+        )

@@ -1,0 +1,1 @@
+"""Agents that pass task tokens and adapt their relations."""

@@ -1,0 +1,67 @@
+"""What Learn-Adapt is compared with."""
+
+from coordlab.agents.registry import register_rule
+from coordlab.agents.tasks.learn_adapt import LearnAdapt
+from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Relation
+from coordlab.agents.tasks.rule import PairRule, Rule, best_jointly
+from coordlab.agents.tasks.worker import Worker
+
+
+@register_rule("k-adapt")
+class KAdapt(PairRule):
+    """Our reconstruction of Kota, Gibbins and Jennings 2009: the initiator decides alone."""
+
+    def candidates(self, agent: Worker) -> list[Worker]:
+        return [*agent.neighbours, *self.strangers(agent, self.settings.strangers)]
+
+    def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
+        guessed = [self.guess_cost(agent, other, state.reverse) for state in states]
+        return states[best_jointly(self.gains(agent.costs(other, states)), self.gains(guessed))]
+
+    def guess_cost(self, agent: Worker, other: Worker, state: Relation) -> float:
+        """The other's cost if `agent` were its `state`, judged by the tokens that it handed over."""
+        quotes = agent.quotes_to(other, state)
+        handed = agent.history.handed.get(other.unique_id, [])
+        sending = sum(min(agent.search_cost, quotes[resource]) for resource in handed)
+        return self.settings.window * self.settings.upkeeps[state] + sending / len(
+            agent.history.windows
+        )
+
+
+@register_rule("greedy")
+class Greedy(LearnAdapt):
+    """Learn-Adapt with the exact best joint gain in place of Algorithm 1."""
+
+    def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
+        talks = self.open_talks(agent, other, states)
+        return states[best_jointly(talks.gains_i, talks.gains_j)]
+
+
+@register_rule("random")
+class RandomRewiring(Rule):
+    """Now and then an agent trades a random link for one of the same kind to a stranger."""
+
+    def take_turn(self, agent: Worker) -> None:
+        if self.random.random() >= self.settings.rewire_chance:
+            return
+        dropped = self.random.choice(list(agent.neighbours))
+        strangers = self.strangers(agent, 1)
+        if not strangers or self.network.is_bridge(agent, dropped):
+            return
+        kinds = [PEER] if agent.relation_to(dropped) == PEER else [SUBORDINATE, SUPERIOR]
+        self.network.change(agent, dropped, UNRELATED)
+        legal = [state for state in self.network.states(agent, strangers[0]) if state in kinds]
+        self.network.change(agent, strangers[0], self.random.choice(legal))
+
+
+@register_rule("static")
+class Static(Rule):
+    """The network stays as it is."""
+
+    def take_turn(self, agent: Worker) -> None:
+        """Change nothing."""
+
+
+@register_rule("central")
+class Central(Static):
+    """The network lies idle: the model hands each subtask straight to the best holder."""

@@ -1,0 +1,51 @@
+"""What one agent remembers of the tokens that reached it."""
+
+from collections import Counter, deque
+from typing import Literal, NamedTuple
+
+Outcome = Literal["accepted", "refused", "lacked"]
+
+
+class Visit(NamedTuple):
+    """A token's first visit. Agents appear by number; an own token has no sender."""
+
+    owner: int
+    resource: int
+    sender: int | None
+    outcome: Outcome
+
+
+class History:
+    """The log of the latest few windows, and its totals as of the last `review`."""
+
+    def __init__(self, windows: int) -> None:
+        self.windows: deque[list[Visit]] = deque([[]], maxlen=windows)
+        self.review()
+
+    def log(self, visit: Visit) -> None:
+        """Add to the open window."""
+        self.windows[-1].append(visit)
+
+    def open_window(self) -> None:
+        """Start a new window, dropping the oldest if need be."""
+        self.windows.append([])
+
+    def review(self) -> None:
+        """Total the log."""
+        visits = [visit for window in self.windows for visit in window]
+        self.owners = Counter(visit.owner for visit in visits)
+        self.outcomes = Counter(visit.outcome for visit in visits)
+        unmet = Counter(visit.resource for visit in visits if visit.outcome != "accepted")
+        self.demand = {resource: count / len(self.windows) for resource, count in unmet.items()}
+        """Tokens a window that the agent had to send on, by resource."""
+        self.handed: dict[int | None, list[int]] = {}
+        """The resources of the tokens that each agent handed over."""
+        for visit in visits:
+            self.handed.setdefault(visit.sender, []).append(visit.resource)
+
+    def copy(self) -> "History":
+        """The totals as of now, without disturbing those that decisions rest on."""
+        twin = History(len(self.windows))
+        twin.windows.extend(self.windows)
+        twin.review()
+        return twin

@@ -1,0 +1,1 @@
+"""Ours: adaptation under overload."""

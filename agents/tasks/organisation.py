@@ -1,0 +1,94 @@
+"""The environment in which relations change. It makes the two checks that are not local."""
+
+from collections.abc import Callable, Iterable
+from graphlib import TopologicalSorter
+
+from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Relation
+from coordlab.agents.tasks.worker import Worker
+
+Neighbours = Callable[[Worker], Iterable[Worker]]
+
+
+def _detour(start: Worker, goal: Worker, forwards: Neighbours, backwards: Neighbours) -> bool:
+    """Whether a path other than their own link leads from start to goal.
+
+    The search grows from both ends, so it seldom sees more than a small part of the network.
+    """
+    ahead = {each for each in forwards(start) if each is not goal}
+    behind = {each for each in backwards(goal) if each is not start}
+    seen_ahead, seen_behind = {start, *ahead}, {goal, *behind}
+    while ahead and behind:
+        if not ahead.isdisjoint(seen_behind):
+            return True
+        if len(ahead) > len(behind):
+            ahead, behind, seen_ahead, seen_behind = behind, ahead, seen_behind, seen_ahead
+            forwards, backwards = backwards, forwards
+        ahead = {each for agent in ahead for each in forwards(agent)} - seen_ahead
+        seen_ahead |= ahead
+    return False
+
+
+class Organisation:
+    """All the agents, and the one place where their relations are changed."""
+
+    def __init__(self, on_change: Callable[[Worker, Worker, Relation, Relation], None]) -> None:
+        self.members: dict[int, Worker] = {}
+        self._on_change = on_change
+
+    def is_bridge(self, one: Worker, other: Worker) -> bool:
+        """Whether dissolving the pair's link would disconnect the network."""
+
+        def neighbours(agent: Worker) -> Iterable[Worker]:
+            return agent.neighbours
+
+        return other in one.neighbours and not _detour(one, other, neighbours, neighbours)
+
+    def is_above(self, one: Worker, other: Worker) -> bool:
+        """Whether `one` outranks `other` by way of further agents."""
+        return _detour(one, other, lambda a: a.subordinates, lambda a: a.superiors)
+
+    def states(self, one: Worker, other: Worker) -> list[Relation]:
+        """What `other` may become to `one`, the present state first."""
+        current = one.relation_to(other)
+        allowed = {
+            UNRELATED: not self.is_bridge(one, other),
+            PEER: True,
+            SUBORDINATE: current != SUBORDINATE and not self.is_above(other, one),
+            SUPERIOR: current != SUPERIOR and not self.is_above(one, other),
+        }
+        return [current, *(state for state, ok in allowed.items() if ok and state != current)]
+
+    def change(self, one: Worker, other: Worker, state: Relation) -> None:
+        """Make `other` the `state` of `one`, or refuse with a ValueError that says why."""
+        pair = f"agents {one.unique_id} and {other.unique_id}"
+        if one is other:
+            raise ValueError(f"Agent {one.unique_id} cannot be related to itself.")
+        if state not in self.states(one, other):
+            if state == UNRELATED:
+                raise ValueError(f"Cutting the link between {pair} would split the network.")
+            raise ValueError(f"That link between {pair} would make a cycle of superiors.")
+        if state != one.relation_to(other):
+            self.relate(one, other, state)
+            self.update_quotes([one, other])
+
+    def relate(self, one: Worker, other: Worker, state: Relation) -> None:
+        """Set a relation without checks or new quotes, to build or dismantle a network."""
+        before = one.relation_to(other)
+        one.set_relation(other, state)
+        other.set_relation(one, state.reverse)
+        self._on_change(one, other, before, state)
+
+    def update_quotes(self, agents: Iterable[Worker]) -> None:
+        """Bring these agents' quotes up to date, and those of everyone above them."""
+        stale = dict.fromkeys(agents)
+        while stale:
+            agent = next(iter(stale))
+            del stale[agent]
+            if agent.update_quotes():
+                stale.update(dict.fromkeys(agent.superiors))
+
+    def update_all_quotes(self) -> None:
+        """Recompute every quote, from the bottom of the hierarchy up."""
+        below = {agent: agent.subordinates for agent in self.members.values()}
+        for agent in TopologicalSorter(below).static_order():
+            agent.update_quotes()

@@ -1,0 +1,76 @@
+"""The shape of an adaptation rule: what each agent does with its turn, once a window."""
+
+from collections.abc import Sequence
+from random import Random
+
+from coordlab.agents.tasks.organisation import Organisation
+from coordlab.agents.tasks.relations import Relation
+from coordlab.agents.tasks.settings import Settings
+from coordlab.agents.tasks.worker import TOLERANCE, Worker
+
+
+class Rule:
+    """A new rule defines `take_turn`, and changes links with `self.network.change`."""
+
+    def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
+        self.network = network
+        self.settings = settings
+        self.random = random
+        self.pairs_evaluated = 0
+
+    def run_round(self) -> None:
+        """Give every agent one turn, in random order."""
+        self.agents = list(self.network.members.values())
+        for agent in self.random.sample(self.agents, len(self.agents)):
+            self.take_turn(agent)
+
+    def take_turn(self, agent: Worker) -> None:
+        """Let one agent change its links."""
+        raise NotImplementedError
+
+    def strangers(self, agent: Worker, count: int) -> list[Worker]:
+        """Up to `count` random agents that are not the agent's neighbours."""
+        enough = min(len(self.agents), count + len(agent.neighbours) + 1)
+        drawn = self.random.sample(self.agents, enough)
+        return [each for each in drawn if each is not agent and each not in agent.neighbours][
+            :count
+        ]
+
+
+class PairRule(Rule):
+    """A rule that reconsiders one pair at a time. It defines `candidates` and `decide`."""
+
+    def run_round(self) -> None:
+        self._changed: set[frozenset[Worker]] = set()
+        super().run_round()
+
+    def take_turn(self, agent: Worker) -> None:
+        candidates = self.candidates(agent)
+        for other in self.random.sample(candidates, len(candidates)):
+            if frozenset((agent, other)) in self._changed:
+                continue
+            self.pairs_evaluated += 1
+            states = self.network.states(agent, other)
+            state = self.decide(agent, other, states)
+            if state != states[0]:
+                self.network.change(agent, other, state)
+                self._changed.add(frozenset((agent, other)))
+
+    def candidates(self, agent: Worker) -> list[Worker]:
+        """Whom the agent reconsiders."""
+        raise NotImplementedError
+
+    def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
+        """What `other` shall be to `agent`. `states` are the legal ones, the present first."""
+        raise NotImplementedError
+
+    def gains(self, costs: Sequence[float]) -> list[float]:
+        """u: what each state saves over the present one, less this party's half of the change."""
+        return [0.0, *(costs[0] - cost - self.settings.change_cost / 2 for cost in costs[1:])]
+
+
+def best_jointly(mine: Sequence[float], theirs: Sequence[float]) -> int:
+    """The index with the largest sum. Ties go to the lowest, which is to change nothing."""
+    sums = [a + b for a, b in zip(mine, theirs, strict=True)]
+    top = max(sums)
+    return next(index for index, total in enumerate(sums) if total >= top - TOLERANCE)

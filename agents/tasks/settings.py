@@ -1,0 +1,48 @@
+"""The constants that agents in a task network go by. `TaskParameters` describes each one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Prices, limits and learning constants, the same for all agents."""
+
+    n_resources: int
+    benefit: float
+    deadline: int
+    lifetime: int
+    backlog: float
+    hop_subordinate: float
+    hop_peer: float
+    hop_superior: float
+    upkeep_subordinate: float
+    upkeep_peer: float
+    upkeep_superior: float
+    change_cost: float
+    search_cost: float
+    search_step: float
+    window: int
+    history: int
+    stranger_threshold: int
+    neighbour_threshold: int
+    epsilon: float
+    alpha: float
+    iterations: int
+    rewire_chance: float
+    strangers: int
+
+    @cached_property
+    def hop_costs(self) -> tuple[float, ...]:
+        """The cost of sending a token, by what the receiver is to the sender."""
+        return float("inf"), self.hop_peer, self.hop_subordinate, self.hop_superior
+
+    @cached_property
+    def upkeeps(self) -> tuple[float, ...]:
+        """An agent's cost a step, by what the other is to it."""
+        return 0.0, self.upkeep_peer, self.upkeep_subordinate, self.upkeep_superior
+
+    def payment(self, work: int, delay: int) -> float:
+        """Full benefit up to the deadline, then falling in a line to nothing at the lifetime."""
+        left = (self.lifetime - delay) / (self.lifetime - self.deadline)
+        return self.benefit * work * min(1.0, left)

@@ -1,0 +1,183 @@
+"""The agent of a task network: it does work, quotes prices and passes tokens on."""
+
+import math
+from collections.abc import Iterable, Sequence
+from random import Random
+
+import mesa
+
+from coordlab.agents.base import Agent
+from coordlab.agents.tasks.history import History, Outcome, Visit
+from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Relation
+from coordlab.agents.tasks.settings import Settings
+from coordlab.agents.tasks.token import Token
+
+TOLERANCE = 1e-9
+
+
+def lowest(lists: Sequence[Sequence[float]], length: int) -> list[float]:
+    """For each resource, the lowest entry of any list; infinite if there is none."""
+    return list(map(min, zip([math.inf] * length, *lists, strict=True)))
+
+
+class Worker(Agent):
+    """Knows its own resources, its neighbours' quotes and the tokens it has seen."""
+
+    def __init__(
+        self,
+        model: mesa.Model,
+        number: int,
+        resources: Iterable[int],
+        capacity: int,
+        settings: Settings,
+    ) -> None:
+        super().__init__(model, number)
+        self.resources = frozenset(resources)
+        self.capacity = capacity
+        self.settings = settings
+        self.free = 0.0
+        """When the accepted work ends."""
+        self.search_cost = settings.search_cost
+        """S: what it expects to pay for a token when it knows of no holder."""
+        self.fee = 0.0
+        self.profit = 0.0
+        self.history = History(settings.history)
+        self.neighbours: dict[Worker, Relation] = {}
+        """What each neighbour is to this agent, oldest link first."""
+        self.superiors: list[Worker] = []
+        self.subordinates: list[Worker] = []
+        self.upkeep = 0.0
+        self.quotes: tuple[list[float], ...] = ()
+        """By what this agent is to a sender, then by resource: the price of sending here."""
+        self.update_quotes()
+
+    def relation_to(self, other: "Worker") -> Relation:
+        """What `other` is to this agent."""
+        return self.neighbours.get(other, UNRELATED)
+
+    def related(self, relation: Relation) -> list["Worker"]:
+        """The neighbours of one kind."""
+        return [other for other, kind in self.neighbours.items() if kind == relation]
+
+    def set_relation(self, other: "Worker", relation: Relation) -> None:
+        """This agent's end of a change. Rules go through `Organisation.change` instead."""
+        self.neighbours.pop(other, None)
+        if relation != UNRELATED:
+            self.neighbours[other] = relation
+        self.superiors, self.subordinates = self.related(SUPERIOR), self.related(SUBORDINATE)
+        self.upkeep = math.fsum(self.settings.upkeeps[kind] for kind in self.neighbours.values())
+
+    def handle(self, token: Token, now: int, random: Random) -> "Worker | None":
+        """Accept a token if possible. Otherwise return whom to send it to, or None to wait."""
+        outcome: Outcome = "lacked"
+        if token.resource in self.resources:
+            outcome = "accepted" if self.has_time_for(token, now) else "refused"
+        if token.first_visit:
+            sender = token.path[-2].unique_id if len(token.path) > 1 else None
+            self.history.log(Visit(token.owner.unique_id, token.resource, sender, outcome))
+            token.first_visit = False
+        if outcome == "accepted":
+            self.accept(token, now)
+            return None
+
+        onward = self.best_quoted(token)
+        if not onward:
+            token.searchers.setdefault(self, token.hop_cost)
+            onward = self.untried(token)
+        if onward:
+            token.way_back.append(self)
+            return random.choice(onward)
+        if token.way_back and token.way_back[-1] in self.neighbours:
+            return token.way_back.pop()
+        return None
+
+    def finish_time(self, token: Token, now: int) -> float:
+        """When the token's work would end, after all that is already accepted."""
+        return max(self.free, now) + token.work / self.capacity
+
+    def has_time_for(self, token: Token, now: int) -> bool:
+        """Whether the backlog is short enough, and the work would end before the token dies."""
+        end = math.ceil(self.finish_time(token, now) - TOLERANCE)
+        short_backlog = self.free - now <= self.settings.backlog + TOLERANCE
+        return short_backlog and end - token.birth < self.settings.lifetime
+
+    def accept(self, token: Token, now: int) -> None:
+        """Queue the work."""
+        self.free = self.finish_time(token, now)
+        token.state, token.end = "accepted", math.ceil(self.free - TOLERANCE)
+        token.send_receipts(loss=0.0)
+
+    def best_quoted(self, token: Token) -> list["Worker"]:
+        """An informed hop: the neighbours off the path with the lowest finite quote."""
+        best, least = [], math.inf
+        for other, relation in self.neighbours.items():
+            quote = other.quotes[relation][token.resource]
+            if quote < least + TOLERANCE and other not in token.path:
+                if quote < least - TOLERANCE:
+                    best, least = [], quote
+                best.append(other)
+        return best
+
+    def untried(self, token: Token) -> list["Worker"]:
+        """A blind hop: superiors off the path if there are any, else peers, else subordinates."""
+        for relation in SUPERIOR, PEER, SUBORDINATE:
+            if found := [other for other in self.related(relation) if other not in token.path]:
+                return found
+        return []
+
+    def learn_search_cost(self, cost: float) -> None:
+        """Move S towards what one search cost."""
+        self.search_cost += self.settings.search_step * (cost - self.search_cost)
+
+    def review(self) -> None:
+        """At the end of a window: total the log, and charge for being busy."""
+        self.history.review()
+        refused, accepted = self.history.outcomes["refused"], self.history.outcomes["accepted"]
+        self.fee = self.search_cost * refused / (refused + accepted) if refused else 0.0
+
+    def update_quotes(self) -> bool:
+        """Recompute what this agent asks, and tell whether its superiors must do the same."""
+        settings, before = self.settings, self.quotes
+        self._fees = [
+            self.fee if r in self.resources else math.inf for r in range(settings.n_resources)
+        ]
+        self.quotes = (
+            [math.inf] * settings.n_resources,
+            [settings.hop_peer + fee for fee in self._fees],
+            self._quotes_as_subordinate(without=None),
+            [settings.hop_superior + fee for fee in self._fees],
+        )
+        return not before or before[SUBORDINATE] != self.quotes[SUBORDINATE]
+
+    def _quotes_as_subordinate(self, without: "Worker | None") -> list[float]:
+        """A superior can reach everything held here or further down."""
+        below = [each.quotes[SUBORDINATE] for each in self.subordinates if each is not without]
+        prices = lowest([self._fees, *below], self.settings.n_resources)
+        return [self.settings.hop_subordinate + price for price in prices]
+
+    def quotes_to(self, sender: "Worker", state: Relation) -> list[float]:
+        """What this agent would quote if it were the sender's `state`."""
+        if state == SUBORDINATE and self.relation_to(sender) == SUBORDINATE:
+            return self._quotes_as_subordinate(without=sender)
+        return self.quotes[state]
+
+    def costs(self, other: "Worker", states: Sequence[Relation]) -> list[float]:
+        """The next window's estimated cost, if `other` were each of `states` to this agent.
+
+        Upkeep of the other links is left out, being the same in every state.
+        """
+        settings = self.settings
+        rest = [each.quotes[kind] for each, kind in self.neighbours.items() if each is not other]
+        elsewhere = lowest(rest, settings.n_resources)
+        costs = []
+        for state in states:
+            quotes, cost = other.quotes_to(self, state), settings.window * settings.upkeeps[state]
+            for resource, tokens in self.history.demand.items():
+                quote = (
+                    quotes[resource]
+                    if quotes[resource] < elsewhere[resource]
+                    else elsewhere[resource]
+                )
+                cost += tokens * (quote if quote < math.inf else self.search_cost)
+            costs.append(cost)
+        return costs
