@@ -1,0 +1,133 @@
+"""Looks inside the agents and edges of the coordination and graph-learning models."""
+
+from collections.abc import Sequence
+
+import networkx as nx
+import numpy as np
+
+from coordlab.agents.coordination.factored import FactoredLearner
+from coordlab.agents.coordination.learner import Learner, LocalJointActionLearner
+from coordlab.agents.coordination.ljal import JointActionValues, Reals, boltzmann, frequencies
+from coordlab.agents.coordination.partners import Discoverer, PartnerChooser
+from coordlab.model.problems.problem import Problem
+from coordlab.model.views import Inspection, Panel, bars, facts, heatmap, listing
+
+MOST_ROWS = 16
+Partner = tuple[str, Sequence[object]]
+"""A partner's name, and the names of its actions."""
+
+
+def table_panels(
+    table: JointActionValues, actions: Sequence[str], partners: Sequence[Partner]
+) -> list[Panel]:
+    """An LJAL's Q-table, for its partners' most frequent joint actions, and their frequencies."""
+    visits: dict[tuple[int, ...], int] = {}
+    q: dict[tuple[int, ...], Reals] = {}
+    for (own, *others), value, count in zip(
+        table.cells.tolist(), table.q, table.visits, strict=True
+    ):
+        context = tuple(others)
+        visits[context] = visits.get(context, 0) + count
+        q.setdefault(context, np.full(len(actions), np.nan))[own] = value
+    shown = sorted(sorted(visits, key=visits.__getitem__, reverse=True)[:MOST_ROWS])
+    rows = [
+        " ".join(str(names[a]) for (_, names), a in zip(partners, context, strict=True)) or "Q"
+        for context in shown
+    ]
+    title = "Q-table: own action across" + (", partners' actions down" if partners else "")
+    if len(shown) < len(visits):
+        title += f" ({len(shown)} most seen of {len(visits)})"
+    panels = [heatmap(title, rows, actions, [q[context] for context in shown])]
+    for (name, names), counts in list(zip(partners, table.counts, strict=True))[:6]:
+        panels.append(
+            bars(
+                f"How often agent {name} chose each action",
+                list(map(str, names)),
+                frequencies(counts),
+            )
+        )
+    return panels
+
+
+def _inspection(
+    problem: Problem,
+    index: int,
+    partners: Sequence[int],
+    more: dict[str, object],
+    panels: list[Panel],
+) -> Inspection:
+    about = facts("", {"Watches": listing(problem.variables[j] for j in partners), **more})
+    return Inspection(title=f"Agent {problem.variables[index]}", panels=[about, *panels], path=[])
+
+
+def _strengths(problem: Problem, index: int, strengths: Reals) -> Panel:
+    others = [j for j in np.argsort(-strengths, kind="stable") if j != index][:MOST_ROWS]
+    return bars(
+        "Estimated interaction with agent",
+        [problem.variables[j] for j in others],
+        strengths[others],
+    )
+
+
+def learner(agent: Learner, problem: Problem, temperature: float) -> Inspection:
+    """What a learner expects, and how it will choose."""
+    actions = list(map(str, problem.domains[agent.index]))
+    panels = [
+        bars("Expected value of each action", actions, agent.values()),
+        bars("Chance of each action at the next play", actions, agent.probabilities(temperature)),
+    ]
+    more: dict[str, object] = {"Temperature": temperature}
+    if isinstance(agent, LocalJointActionLearner):
+        partners = [(problem.variables[j], problem.domains[j]) for j in agent.partners]
+        q_table, *seen = table_panels(agent.table, actions, partners)
+        panels = [q_table, *panels, *seen]
+    elif isinstance(agent, FactoredLearner):
+        more = {}
+        panels.append(
+            _strengths(problem, agent.index, agent.planner.estimate.interactions()[agent.index])
+        )
+    return _inspection(problem, agent.index, agent.partners, more, panels)
+
+
+def chooser(agent: PartnerChooser, problem: Problem, temperature: float) -> Inspection:
+    """The partners that a bandit agent values most."""
+    best = np.argsort(-agent.q, kind="stable")[:10]
+    labels = [
+        listing(problem.variables[j] for j in agent.partners_of(int(action))) for action in best
+    ]
+    panels = [
+        bars("Mean result when watching", labels, agent.q[best]),
+        bars("Chance of watching next", labels, boltzmann(agent.q, temperature)[best]),
+    ]
+    return _inspection(problem, agent.index, agent.partners, {"Temperature": temperature}, panels)
+
+
+def discoverer(agent: Discoverer, problem: Problem, strengths: Reals) -> Inspection:
+    """The evidence behind an agent's choice of partners."""
+    return _inspection(
+        problem, agent.index, agent.partners, {}, [_strengths(problem, agent.index, strengths)]
+    )
+
+
+def pair(graph: "nx.DiGraph[int]", problem: Problem, one: int, other: int) -> Inspection:
+    """Who watches whom, and the true table between two agents."""
+    i, j = sorted((one - 1, other - 1))
+    a, b = problem.variables[i], problem.variables[j]
+    rows: dict[str, object] = {
+        f"{a} watches {b}": "yes" if graph.has_edge(i + 1, j + 1) else "no",
+        f"{b} watches {a}": "yes" if graph.has_edge(j + 1, i + 1) else "no",
+        "Constraint weight": problem.weights.get((i, j), "none"),
+    }
+    panels = [facts("", rows)]
+    structure = problem.structure
+    for start, scope, shape in zip(
+        structure.table_starts, structure.scopes, structure.shapes, strict=True
+    ):
+        if set(scope) == {i, j} and max(shape) <= MOST_ROWS:
+            table = problem.sign * problem.payoffs[start : start + shape[0] * shape[1]].reshape(
+                shape
+            )
+            down, across = (list(map(str, problem.domains[k])) for k in scope)
+            title = f"True table, hidden from the agents: {problem.variables[scope[0]]} down"
+            panels.append(heatmap(title, down, across, table))
+    return Inspection(title=f"Agents {a} and {b}", panels=panels[:5], path=[one, other])

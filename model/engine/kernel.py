@@ -1,0 +1,200 @@
+"""The play loop, for `WIDTH` runs at a time: choose, receive the reward, learn."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from coordlab.agents.coordination.ljal import LearningRule
+from coordlab.model.engine import dense, listed
+from coordlab.model.engine.lanes import (
+    WIDTH,
+    Lanes,
+    any_lane,
+    every_lane,
+    gather,
+    load,
+    spread,
+    store,
+    where,
+)
+from coordlab.model.engine.maths import SOURCE_DIGEST, exp2, inline, maximum, uniform
+from coordlab.model.engine.plan import DENSE, Integers, Layout, Memory, Reals
+
+_NEGLIGIBLE = -54.0  # A weight of 2 to this power is below the resolution of a draw.
+
+
+class World(NamedTuple):
+    """What the runs face. Arrays of rows hold each block's rows in turn."""
+
+    payoffs: Reals
+    """Every problem's tables, flat."""
+    problem_starts: NDArray[np.uint32]
+    table_starts: Integers
+    scope_starts: Integers
+    scope_agents: Integers
+    scope_strides: Integers
+    centre: float
+    gain: float
+    """Learners see `(reward + noise - centre) * gain`."""
+    noise: Reals
+    temperatures: Reals
+    keys: NDArray[np.uint64]
+    occupants: Integers
+    """The agent in each further seat, or -1."""
+
+
+class Record(NamedTuple):
+    """What the runs did, as rows for each block in turn."""
+
+    rewards: Reals
+    """By play and then block, so that its transpose has a row for each run."""
+    actions: NDArray[np.uint32]
+    """Of every play, or else of the last one alone."""
+    best_actions: NDArray[np.uint32]
+
+
+@inline
+def _start(layout: Layout, memory: Memory, rule: LearningRule, world: World, block: int) -> None:
+    agents, seats = len(layout.agents), len(layout.sizes)
+    for seat in range(seats):
+        for lane in range(WIDTH):
+            occupant = seat
+            if seat >= agents:
+                occupant = world.occupants[block * (seats - agents) + seat - agents, lane]
+            size = layout.sizes[occupant] if occupant >= 0 else 1
+            memory.seat_places[seat, lane] = (occupant if occupant >= 0 else seats) * WIDTH + lane
+            memory.totals[seat, lane] = size * rule.frequency_prior
+            for action in range(layout.sizes[seat]):
+                prior = rule.frequency_prior if action < size else 0.0
+                memory.counts[seat * layout.most_actions + action, lane] = prior
+    for index in range(len(layout.tables)):
+        memory.longest[index] = 0
+        store(memory.lengths, index, 0)
+        if layout.tables[index]["kind"] == DENSE:
+            dense.clear(memory, layout.tables[index])
+
+
+@inline
+def _choose(
+    memory: Memory, first: int, size: int, sharpness: float, keys: Lanes, counter: int
+) -> Lanes:
+    """Brys 2012, Eq. 4. `sharpness` is 1 / temperature, in powers of two."""
+    best, favourite = load(memory.values, first), spread(np.uint32(0))
+    second = spread(-np.inf)
+    for action in range(1, size):
+        value = load(memory.values, first + action)
+        second = maximum(second, where(value < best, value, best))
+        favourite = where(value > best, action, favourite)
+        best = maximum(value, best)
+    if every_lane((second - best) * sharpness < _NEGLIGIBLE):
+        return favourite
+
+    total = spread(0.0)
+    for row in range(first, first + size):
+        total = total + exp2((load(memory.values, row) - best) * sharpness)
+        store(memory.values, row, total)
+    threshold = uniform(keys, spread(np.uint64(counter))) * total
+    chosen = spread(np.uint32(0))
+    for row in range(first, first + size - 1):
+        chosen = where(load(memory.values, row) <= threshold, chosen + 1, chosen)
+    return chosen
+
+
+@inline
+def _reward(memory: Memory, world: World, problem_starts: Lanes) -> Lanes:
+    """Brys 2012, Eq. 5. A constraint is looked up again only when one of its agents moved."""
+    total = spread(0.0)
+    for constraint in range(len(world.table_starts)):
+        places, moved = problem_starts + world.table_starts[constraint], False
+        for k in range(world.scope_starts[constraint], world.scope_starts[constraint + 1]):
+            agent = np.uint64(world.scope_agents[np.uint64(k)])
+            places = places + load(memory.actions, agent) * world.scope_strides[np.uint64(k)]
+            moved |= memory.changed[agent]
+        if moved:
+            store(memory.payoffs, constraint, gather(world.payoffs, places))
+        total = total + load(memory.payoffs, constraint)
+    return total
+
+
+@inline
+def _observe(layout: Layout, memory: Memory) -> None:
+    """Brys 2012, Eq. 2: count every seat's action."""
+    for seat in range(len(layout.sizes)):
+        if seat >= len(layout.agents):
+            store(memory.actions, seat, gather(memory.actions, load(memory.seat_places, seat)))
+        actions = load(memory.actions, seat)
+        store(memory.totals, seat, load(memory.totals, seat) + 1.0)
+        for action in range(layout.sizes[seat]):
+            row = seat * layout.most_actions + action
+            count = load(memory.counts, row)
+            store(memory.counts, row, where(actions == action, count + 1.0, count))
+
+
+@inline
+def _play_block(
+    layout: Layout, memory: Memory, rule: LearningRule, world: World, record: Record, block: int
+) -> None:
+    agents, plays = len(layout.agents), len(world.temperatures)
+    kept = len(record.actions) // (len(world.keys) * agents)
+    keys, problem_starts = load(world.keys, block), load(world.problem_starts, block)
+    mean, best = spread(0.0), spread(-np.inf)
+    _start(layout, memory, rule, world, block)
+    for play in range(plays):
+        for agent in range(agents):
+            if layout.tables[layout.agents[agent]["table"]]["kind"] == DENSE:
+                dense.evaluate(layout, memory, rule, agent, mean)
+            else:
+                listed.evaluate(layout, memory, rule, agent, mean)
+        sharpness = math.log2(math.e) / world.temperatures[play]
+        for agent in range(agents):
+            first, size = agent * layout.most_actions, layout.sizes[agent]
+            chosen = _choose(memory, first, size, sharpness, keys, play * agents + agent)
+            memory.changed[agent] = play == 0 or not every_lane(
+                chosen == load(memory.actions, agent)
+            )
+            store(memory.actions, agent, chosen)
+            if play >= plays - kept:
+                store(record.actions, ((block + 1) * kept - plays + play) * agents + agent, chosen)
+
+        reward = _reward(memory, world, problem_starts)
+        store(record.rewards, play * len(world.keys) + block, reward)
+        if len(world.noise):
+            reward = reward + load(world.noise, block * plays + play)
+        reward = (reward - world.centre) * world.gain
+        if any_lane(reward > best):
+            for agent in range(agents):
+                row = block * agents + agent
+                before = load(record.best_actions, row)
+                store(
+                    record.best_actions,
+                    row,
+                    where(reward > best, load(memory.actions, agent), before),
+                )
+            best = maximum(best, reward)
+
+        mean = mean + (reward - mean) * (1.0 / (play + 1))
+        _observe(layout, memory)
+        for index in range(len(layout.tables)):
+            if layout.tables[index]["kind"] == DENSE:
+                dense.learn(layout, memory, rule, layout.tables[index], reward)
+            else:
+                listed.learn(layout, memory, rule, index, reward)
+
+
+def _compile(digest: str) -> Callable[[Layout, Memory, LearningRule, World, Record], None]:
+    @njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+    def play_all(
+        layout: Layout, memory: Memory, rule: LearningRule, world: World, record: Record
+    ) -> None:
+        _ = digest
+        for block in range(len(world.keys)):
+            _play_block(layout, memory, rule, world, record, block)
+
+    return play_all  # type: ignore[no-any-return]
+
+
+play_all = _compile(SOURCE_DIGEST)

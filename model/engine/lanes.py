@@ -1,0 +1,238 @@
+"""A vector type for Numba: one number for each of `WIDTH` runs.
+
+Numba vectorises plain loops only when LLVM's heuristics agree, and not across branches. With
+this type the engine states its vector operations outright, and LLVM maps them to whatever the
+processor has. Arithmetic and comparison operators work lane by lane, and spread a scalar over
+all lanes. Nothing here checks bounds: `plan.py` sizes every array.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
+
+WIDTH = 16
+
+Lanes: TypeAlias = Any
+"""A vector, in annotations. It exists only inside compiled code."""
+
+Emit: TypeAlias = Callable[[Any, Any, Any, Any], Any]
+Typed: TypeAlias = tuple[Any, Emit]
+
+
+class Vector(types.Type):
+    """Numba's type for `WIDTH` values of one scalar type."""
+
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(name=f"lanes({element})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.element).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, WIDTH))
+
+
+REALS, BITS, MASK = Vector(types.float64), Vector(types.uint64), Vector(types.boolean)
+_I32 = ir.IntType(32)
+
+
+def rows(count: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Zeroed storage for `count` vectors, aligned so that none straddles a cache line."""
+    size = count * WIDTH * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(count, WIDTH)
+
+
+def _as(context: Any, builder: Any, value: Any, given: Any, vector: Vector) -> Any:
+    """`value` itself if it is a vector, else that scalar in every lane."""
+    if isinstance(given, Vector):
+        return value
+    blank = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    scalar = context.cast(builder, value, given, vector.element)
+    first = builder.insert_element(blank, scalar, _I32(0))
+    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_I32, WIDTH), None))
+
+
+def _vector_among(*given: Any) -> Vector | None:
+    return next((each for each in given if isinstance(each, Vector)), None)
+
+
+def _define(symbol: Any, on_reals: str | None, on_integers: str | None) -> None:
+    """Make the operator `symbol` emit the named LLVM instruction or comparison."""
+    compares = not (on_reals or on_integers or "").rstrip("_").isalpha()
+
+    @type_callable(symbol)
+    def _type(_context: Any) -> Any:
+        def result(left: Any, right: Any) -> Vector | None:
+            vector = _vector_among(left, right)
+            return MASK if vector is not None and compares else vector
+
+        return result
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = _vector_among(*signature.args)
+        assert vector is not None
+        pair = [_as(context, builder, *x, vector) for x in zip(args, signature.args, strict=True)]
+        if compares:
+            compare = builder.fcmp_ordered if vector == REALS else builder.icmp_unsigned
+            return compare(on_reals, *pair)
+        return getattr(builder, (on_reals if vector == REALS else on_integers) or "")(*pair)
+
+    for operands in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+        lower_builtin(symbol, *operands)(emit)
+
+
+for _row in (
+    (operator.add, "fadd", "add"),
+    (operator.sub, "fsub", "sub"),
+    (operator.mul, "fmul", "mul"),
+    (operator.truediv, "fdiv", None),
+    (operator.and_, None, "and_"),
+    (operator.or_, None, "or_"),
+    (operator.xor, None, "xor"),
+    (operator.lshift, None, "shl"),
+    (operator.rshift, None, "lshr"),
+    (operator.eq, "==", "=="),
+    (operator.lt, "<", "<"),
+    (operator.le, "<=", "<="),
+    (operator.gt, ">", ">"),
+):
+    _define(*_row)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """The address of row `args[1]` of the array `args[0]`."""
+    array, row = signature.args[:2]
+    data = context.make_array(array)(context, builder, args[0]).data
+    first = builder.bitcast(data, context.get_value_type(Vector(array.dtype)).as_pointer())
+    return builder.gep(first, [context.cast(builder, args[1], row, types.intp)])
+
+
+@intrinsic
+def load(_typing: Any, array: Any, row: Any) -> Typed:
+    """One row of an array of rows."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=1)
+
+    return Vector(array.dtype)(array, row), emit
+
+
+@intrinsic
+def store(_typing: Any, array: Any, row: Any, value: Any) -> Typed:
+    """Write a vector, or one scalar in every lane, to a row."""
+    assert not isinstance(value, Vector) or value.element == array.dtype
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = _as(context, builder, args[2], value, Vector(array.dtype))
+        builder.store(vector, _address(context, builder, signature, args), align=1)
+
+    return types.none(array, row, value), emit
+
+
+@intrinsic
+def gather(_typing: Any, array: Any, places: Any) -> Typed:
+    """For each lane, the element at that lane's place in the flattened array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        # Scalar loads by way of memory: the gather instruction is slower on many processors.
+        spilled = cgutils.alloca_once_value(builder, args[1])
+        spilled = builder.bitcast(spilled, args[1].type.element.as_pointer())
+        found = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+        for lane in map(_I32, range(WIDTH)):
+            place = builder.load_atomic(builder.gep(spilled, [lane]), "monotonic", 4)
+            found = builder.insert_element(found, builder.load(builder.gep(data, [place])), lane)
+        return found
+
+    return Vector(array.dtype)(array, places), emit
+
+
+@intrinsic
+def spread(_typing: Any, scalar: Any) -> Typed:
+    """One scalar in every lane."""
+    vector = Vector(types.unliteral(scalar))
+    return vector(scalar), lambda c, b, _, args: _as(c, b, args[0], scalar, vector)
+
+
+@intrinsic
+def where(_typing: Any, mask: Any, chosen: Any, other: Any) -> Typed:
+    """`chosen` in the lanes of `mask`, `other` in the rest."""
+    vector = _vector_among(chosen, other) or REALS
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        first = _as(context, builder, args[1], chosen, vector)
+        return builder.select(args[0], first, _as(context, builder, args[2], other, vector))
+
+    return vector(mask, chosen, other), emit
+
+
+@intrinsic
+def fma(_typing: Any, left: Any, right: Any, addend: Any) -> Typed:
+    """`left * right + addend`, fused where the processor can."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        three = [_as(context, builder, *x, REALS) for x in zip(args, signature.args, strict=True)]
+        return _call(builder, "fmuladd", three)
+
+    return REALS(left, right, addend), emit
+
+
+@intrinsic
+def sqrt(_typing: Any, value: Any) -> Typed:
+    """The square root of each lane."""
+    return REALS(value), lambda _c, builder, _s, args: _call(builder, "sqrt", args)
+
+
+def _call(builder: Any, name: str, args: Any) -> Any:
+    kind = ir.FunctionType(args[0].type, [each.type for each in args])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
+    return builder.call(function, args)
+
+
+@intrinsic
+def reinterpret(_typing: Any, value: Any) -> Typed:
+    """The same 64 bits a lane, as integers if they were reals and as reals if not."""
+    other = BITS if value == REALS else REALS
+    return other(value), lambda c, b, _, args: b.bitcast(args[0], c.get_value_type(other))
+
+
+@intrinsic
+def narrow(_typing: Any, value: Any) -> Typed:
+    """The low 16 bits of each lane."""
+    short = Vector(types.uint16)
+    return short(value), lambda c, b, _, args: b.trunc(args[0], c.get_value_type(short))
+
+
+def _word(builder: Any, mask: Any) -> Any:
+    return builder.bitcast(mask, ir.IntType(WIDTH))
+
+
+@intrinsic
+def any_lane(_typing: Any, mask: Any) -> Typed:
+    """Whether the mask holds in at least one lane."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return cgutils.is_not_null(builder, _word(builder, args[0]))
+
+    return types.boolean(mask), emit
+
+
+@intrinsic
+def every_lane(_typing: Any, mask: Any) -> Typed:
+    """Whether the mask holds in all lanes."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return cgutils.is_null(builder, builder.not_(_word(builder, args[0])))
+
+    return types.boolean(mask), emit

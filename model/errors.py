@@ -1,0 +1,24 @@
+"""The one error that bad input raises, in Python, on the command line and in the page."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Input that Coordlab refuses. The message names the cause and, where it can, the fix."""
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not known, with a suggestion."""
+    names = list(known)
+    close = difflib.get_close_matches(str(name)[:100].lower(), names[:2000], n=1)
+    if close:
+        return InputError(f"Unknown {what} {quoted(name)}. Did you mean {close[0]!r}?")
+    listed = ", ".join(names[:50]) + (", ..." if len(names) > 50 else "")
+    return InputError(f"Unknown {what} {quoted(name)}. Choose from: {listed or 'none'}.")

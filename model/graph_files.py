@@ -1,0 +1,125 @@
+"""Graphs that users bring: from networkx, an edge-list CSV or GraphML."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import networkx as nx
+
+from coordlab.model.edges import Link
+from coordlab.model.errors import InputError, quoted, unknown
+from coordlab.model.files import as_text, locate, naming, read_bytes
+from coordlab.model.spreadsheet import read_sheet
+
+GRAPH_SUFFIXES = (".csv", ".tsv", ".graphml")
+_BOTH_WAYS = {"peer", "peers", "both", "mutual", "undirected", "-"}
+_ONE_WAY = {"hierarchy", "watches", "directed", ">"}
+_HEADERS = ("source", "target"), ("from", "to"), ("watcher", "watched"), ("superior", "subordinate")
+
+
+@dataclass(frozen=True)
+class NamedGraph:
+    """Edges between labels, before the labels are matched to agents."""
+
+    labels: list[str]
+    edges: list[tuple[str, str, bool]]
+    """Source, target, and whether the edge is directed."""
+
+    @property
+    def numbered(self) -> bool:
+        """Whether every label is a whole number."""
+        return all(re.fullmatch("[0-9]{1,9}", label) for label in self.labels)
+
+    def numbers(self, names: Sequence[str]) -> dict[str, int]:
+        """Each label's agent: by name, else by number, counted from 0 if a label is 0."""
+        by_name = {name: number for number, name in enumerate(names, start=1)}
+        if all(label in by_name for label in self.labels):
+            return {label: by_name[label] for label in self.labels}
+        if not self.numbered:
+            raise unknown("agent", next(x for x in self.labels if x not in by_name), names)
+        offset = any(int(label) == 0 for label in self.labels)
+        return {label: int(label) + offset for label in self.labels}
+
+    def links(self, names: Sequence[str]) -> list[Link]:
+        """The edges between agents' numbers."""
+        numbers = self.numbers(names)
+        return [Link(numbers[a], numbers[b], directed) for a, b, directed in self.edges]
+
+
+def brought_graph(value: object, folder: Path | None) -> NamedGraph | None:
+    """The graph that a parameter holds or names; None if it is a name or an edge list."""
+    if isinstance(value, NamedGraph):
+        return value
+    if isinstance(value, nx.Graph):
+        return from_networkx(value)
+    if isinstance(value, Path) or str(value).lower().endswith(GRAPH_SUFFIXES):
+        path = locate(str(value), folder)
+        return read_graph(str(path), read_bytes(path))
+    return None
+
+
+def read_graph(name: str, content: bytes) -> NamedGraph:
+    """Read a graph file's content, by the ending of its name."""
+    with naming(name):
+        text = as_text(content)
+        return _from_graphml(text) if name.lower().endswith(".graphml") else _from_csv(text)
+
+
+def from_networkx(graph: "nx.Graph[Any]") -> NamedGraph:
+    """An undirected graph's edges run both ways. A `kind` on an edge has the last word."""
+    edges = [
+        (str(a), str(b), _directed(kind, graph.is_directed()))
+        for a, b, kind in graph.edges(data="kind")
+    ]
+    return NamedGraph([str(node) for node in graph], edges)
+
+
+def _directed(kind: object, default: bool) -> bool:
+    word = str(kind or "").lower()
+    if word and word not in _BOTH_WAYS | _ONE_WAY:
+        raise unknown("kind of edge", kind, sorted(_BOTH_WAYS | _ONE_WAY))
+    return word in _ONE_WAY if word else default
+
+
+def _from_graphml(text: str) -> NamedGraph:
+    if "<!ENTITY" in text:
+        raise InputError("GraphML with XML entities is not read. Save it without a DOCTYPE.")
+    try:
+        return from_networkx(nx.parse_graphml(text.lstrip()))
+    except InputError:
+        raise
+    except (ParseError, nx.NetworkXError, ValueError, KeyError, RecursionError) as error:
+        raise InputError(f"this is not valid GraphML: {error}.") from None
+
+
+def _from_csv(text: str) -> NamedGraph:
+    lines = read_sheet(text).lines
+    header = [cell.lower() for cell in lines[0].cells]
+    columns = next(
+        ([header.index(name) for name in pair] for pair in _HEADERS if set(pair) <= set(header)),
+        None,
+    )
+    kind_column = next(
+        (k for k, name in enumerate(header) if name in ("kind", "type", "relation")), None
+    )
+    if columns:
+        lines = lines[1:]
+    elif len(header) == 2 and all(cell.isdigit() for cell in header):
+        columns = [0, 1]
+    else:
+        raise InputError(
+            f"line {lines[0].number}: cannot tell whether {quoted(','.join(lines[0].cells))} is a "
+            "header or an edge. Start with the header 'source,target' or 'source,target,kind'."
+        )
+    edges = []
+    for number, cells in lines:
+        with naming(f"line {number}"):
+            source, target = (cells[column] for column in columns)
+            if not source or not target:
+                raise InputError("an edge needs both a source and a target.")
+            kind = None if kind_column is None else cells[kind_column]
+            edges.append((source, target, _directed(kind, default=True)))
+    return NamedGraph(list(dict.fromkeys(end for edge in edges for end in edge[:2])), edges)

@@ -1,0 +1,261 @@
+"""The small part of Python that problem files may use, interpreted without `eval`.
+
+The syntax tree becomes nested closures. Values are floats, booleans and text; there are no
+loops, attributes or containers, so one evaluation takes time in proportion to the tree's size.
+"""
+
+import ast
+import math
+import operator
+import textwrap
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from coordlab.model.errors import InputError, quoted, unknown
+
+MAX_CHARACTERS = 20_000
+MAX_DEPTH = 250
+
+Value = float | bool | str
+Names = dict[str, Value]
+Term = Callable[[Names], Any]
+
+_ARITHMETIC: dict[type, Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: math.pow,
+}
+_SIGNS: dict[type, Callable[[Any], Any]] = {
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Not: operator.not_,
+}
+_COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
+}
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "round": lambda x, digits=0.0: round(float(x), max(-300, min(300, int(digits)))),
+    "sum": lambda items: sum(items, 0.0),
+    "all": all,
+    "any": any,
+    "int": lambda x: float(int(float(x))),
+    "float": float,
+    "bool": bool,
+    "pow": math.pow,
+    "sqrt": math.sqrt,
+    "exp": math.exp,
+    "log": math.log,
+    "floor": lambda x: float(math.floor(x)),
+    "ceil": lambda x: float(math.ceil(x)),
+}
+_TAKES_A_LIST = {"min", "max", "sum", "all", "any"}
+
+
+class Formula:
+    """An expression, or a function body with `return`, over some of `variables`."""
+
+    def __init__(self, source: str, variables: Collection[str]) -> None:
+        body = _parse(source)
+        nodes = [node for statement in body for node in ast.walk(statement)]
+        self.size = len(nodes)
+        self._variables = variables
+        self._locals = {
+            n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+        }
+        self._used: dict[str, None] = {}
+        if len(body) == 1 and isinstance(body[0], ast.Expr):
+            self._run = self._term(body[0].value, 0)
+        else:
+            self._run = self._block(body, 0)
+        self.variables = list(self._used)
+
+    def __call__(self, names: Names) -> float:
+        try:
+            result = self._run(dict(names))
+        except KeyError as error:
+            raise InputError(f"{error} is used before it is set") from None
+        except (ArithmeticError, ValueError, TypeError) as error:
+            raise InputError(str(error)) from None
+        if result is None:
+            raise InputError("the function ends without returning a value")
+        if isinstance(result, str) or math.isnan(result):
+            raise InputError(f"the result {quoted(result)} is not a number")
+        return float(result)
+
+    def _block(self, statements: Sequence[ast.stmt], depth: int) -> Term:
+        steps = [self._statement(statement, depth + 1) for statement in statements]
+
+        def run(names: Names) -> Any:
+            for step in steps:
+                if (result := step(names)) is not None:
+                    return result
+            return None
+
+        return run
+
+    def _statement(self, node: ast.stmt, depth: int) -> Term:
+        """A closure that gives the returned value, or None to go on."""
+        _check_depth(depth)
+        match node:
+            case ast.Return(value=ast.expr() as value):
+                return self._term(value, depth)
+            case ast.If(test=test, body=body, orelse=orelse):
+                return _either(
+                    self._term(test, depth), self._block(body, depth), self._block(orelse, depth)
+                )
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                term = self._term(value, depth)
+            case ast.AugAssign(target=ast.Name(id=name), op=op, value=value):
+                term = self._term(ast.BinOp(ast.Name(name, ast.Load()), op, value), depth)
+            case ast.Pass() | ast.Expr(value=ast.Constant()):
+                return lambda _: None
+            case _:
+                raise _refusal(node)
+        return lambda names: names.__setitem__(name, term(names))
+
+    def _term(self, node: ast.expr, depth: int) -> Term:
+        _check_depth(depth)
+        depth += 1
+        match node:
+            case ast.Constant(value=bool() | str() | int() | float() as value):
+                constant = value if isinstance(value, bool | str) else _number(value)
+                return lambda _: constant
+            case ast.Name(id=name):
+                return self._name(name)
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
+                return _arithmetic(
+                    _ARITHMETIC[type(op)], self._term(left, depth), self._term(right, depth)
+                )
+            case ast.UnaryOp(op=sign, operand=operand) if type(sign) in _SIGNS:
+                apply, inner = _SIGNS[type(sign)], self._term(operand, depth)
+                return lambda names: apply(inner(names))
+            case ast.BoolOp(op=logic, values=values):
+                return _logic(
+                    isinstance(logic, ast.Or), [self._term(each, depth) for each in values]
+                )
+            case ast.IfExp(test=test, body=body, orelse=orelse):
+                return _either(*(self._term(each, depth) for each in (test, body, orelse)))
+            case ast.Compare(ops=ops) if all(type(each) in _COMPARISONS for each in ops):
+                return self._comparison(node, depth)
+            case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
+                if name not in FUNCTIONS:
+                    raise unknown("function", name, FUNCTIONS)
+                read = (
+                    self._list_or_term if name in _TAKES_A_LIST and len(args) == 1 else self._term
+                )
+                function, terms = FUNCTIONS[name], [read(each, depth) for each in args]
+                return lambda names: function(*[term(names) for term in terms])
+        raise _refusal(node)
+
+    def _name(self, name: str) -> Term:
+        if name in self._variables:
+            self._used[name] = None
+        elif name == "inf" and name not in self._locals:
+            return lambda _: math.inf
+        elif name not in self._locals:
+            raise unknown("variable", name, self._variables)
+        return operator.itemgetter(name)
+
+    def _list_or_term(self, node: ast.expr, depth: int) -> Term:
+        if not isinstance(node, ast.List | ast.Tuple | ast.Set):
+            return self._term(node, depth)
+        items = [self._term(each, depth) for each in node.elts]
+        if isinstance(node, ast.Set):
+            return lambda names: list(dict.fromkeys(item(names) for item in items))
+        return lambda names: [item(names) for item in items]
+
+    def _comparison(self, node: ast.Compare, depth: int) -> Term:
+        first = self._term(node.left, depth)
+        rest = [
+            (
+                _COMPARISONS[type(op)],
+                (self._list_or_term if isinstance(op, ast.In | ast.NotIn) else self._term)(
+                    right, depth
+                ),
+            )
+            for op, right in zip(node.ops, node.comparators, strict=True)
+        ]
+
+        def compare(names: Names) -> bool:
+            left = first(names)
+            for holds, term in rest:
+                right = term(names)
+                if not holds(left, right):
+                    return False
+                left = right
+            return True
+
+        return compare
+
+
+def _parse(source: str) -> list[ast.stmt]:
+    if len(source) > MAX_CHARACTERS:
+        raise InputError(f"the function is longer than {MAX_CHARACTERS:,} characters.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(textwrap.dedent(source).strip()).body
+    except SyntaxError as error:
+        raise InputError(f"cannot read line {error.lineno} of the function: {error.msg}.") from None
+    except (RecursionError, MemoryError, ValueError):
+        raise InputError("the function is nested too deeply, or is not text.") from None
+
+
+def _check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(f"the function is nested more than {MAX_DEPTH} deep.")
+
+
+def _refusal(node: ast.AST) -> InputError:
+    called = node.func if isinstance(node, ast.Call) else node
+    return InputError(
+        f"{type(called).__name__} is not allowed in a function. Use arithmetic, comparisons, "
+        f"if, assignments, return, and {', '.join(FUNCTIONS)}."
+    )
+
+
+def _number(value: float) -> float:
+    if abs(value) > 1e300:
+        raise InputError("a number in the function is too large. For infinity write float('inf').")
+    return float(value)
+
+
+def _either(test: Term, if_true: Term, if_false: Term) -> Term:
+    return lambda names: if_true(names) if test(names) else if_false(names)
+
+
+def _logic(stop_at: bool, terms: list[Term]) -> Term:
+    def run(names: Names) -> Any:
+        for term in terms:
+            if bool(value := term(names)) == stop_at:
+                break
+        return value
+
+    return run
+
+
+def _arithmetic(apply: Callable[[float, float], float], left: Term, right: Term) -> Term:
+    def run(names: Names) -> float:
+        a, b = left(names), right(names)
+        if type(a) is str or type(b) is str:
+            raise TypeError("text can be compared, but not used in arithmetic")
+        result = apply(a + 0.0, b)  # As a float: whole numbers could grow without bound.
+        if math.isinf(result) and math.isfinite(a) and math.isfinite(b):
+            raise OverflowError("a result is too large")
+        return result
+
+    return run

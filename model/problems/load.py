@@ -1,0 +1,38 @@
+"""Read a problem file of any supported kind."""
+
+from pathlib import Path
+
+from coordlab.model.errors import InputError
+from coordlab.model.files import as_text, naming, read_bytes
+from coordlab.model.problems.dimacs import read_dimacs
+from coordlab.model.problems.payoff_table import read_payoff_table
+from coordlab.model.problems.problem import Objective, Problem
+from coordlab.model.problems.pydcop import read_pydcop
+
+PROBLEM_SUFFIXES = (".yaml", ".yml", ".col", ".csv", ".tsv")
+
+
+def load_problem(
+    path: str | Path, colours: int | None = None, objective: Objective | None = None
+) -> Problem:
+    """Read pyDCOP YAML, DIMACS `.col` (with `colours`) or a CSV payoff table."""
+    return read_problem(str(path), read_bytes(Path(path)), colours, objective)
+
+
+def read_problem(
+    name: str, content: bytes, colours: int | None = None, objective: Objective | None = None
+) -> Problem:
+    """Read a problem file's content, by the ending of its name."""
+    suffix, stem = Path(name).suffix.lower(), Path(name).stem
+    with naming(name):
+        if suffix not in PROBLEM_SUFFIXES:
+            raise InputError(f"a problem file's name ends in one of {', '.join(PROBLEM_SUFFIXES)}.")
+        text = as_text(content)
+        if suffix == ".col":
+            problem = read_dimacs(text, colours, stem)
+        elif suffix in (".csv", ".tsv"):
+            problem = read_payoff_table(text, objective, stem)
+        else:
+            problem = read_pydcop(text)
+    problem.source = name
+    return problem

@@ -1,0 +1,253 @@
+"""A constraint optimisation problem (Brys 2012, section 4), with its own names and sense."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from coordlab.model.errors import InputError, quoted, unknown
+from coordlab.model.problems.structure import Structure
+
+Reals = NDArray[np.float64]
+Objective = Literal["min", "max"]
+
+MAX_VARIABLES = 2_000
+MAX_VALUES = 1_000
+MAX_CELLS = 2**24
+MAX_ARITY = 24
+MAX_MAGNITUDE = 1e100
+SPREAD = 100.0
+"""Learners see the rewards of a user's problem rescaled to mean 0 and this standard deviation."""
+_PROBES = 200
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A table with one axis for each of `variables`. An infinite cost marks a forbidden cell."""
+
+    name: str
+    variables: Sequence[str]
+    table: ArrayLike
+    violated: ArrayLike | None = None
+    """Cells to report as violations although their cost is finite."""
+
+
+class Problem:
+    """Variables, their values, and what a joint action is worth.
+
+    Inside, higher is always better: `payoffs` are the user's numbers times `sign`, with a finite
+    penalty in forbidden cells. Build one with `from_tables` or `from_function`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        domains: Mapping[str, Sequence[Any]],
+        structure: Structure,
+        payoffs: Reals,
+        objective: Objective = "max",
+    ) -> None:
+        self.name = name
+        self.variables = tuple(domains)
+        self.domains = tuple(map(tuple, domains.values()))
+        self.structure = structure
+        self.payoffs = payoffs
+        self.objective = objective
+        self.sign = 1 if objective == "max" else -1
+        self.source = name
+        """The file that it came from, if any."""
+        self.notes: list[str] = []
+        self.constraint_names: Sequence[str] = ()
+        self.forbidden: NDArray[np.bool_] | None = None
+        self.violated: NDArray[np.bool_] | None = None
+        self.function: Callable[[dict[str, Any]], float] | None = None
+
+    @classmethod
+    def from_tables(
+        cls,
+        domains: Mapping[str, Sequence[Any]],
+        constraints: Sequence[Constraint],
+        objective: Objective = "max",
+        name: str = "tables",
+    ) -> "Problem":
+        """A problem whose value is the sum of its constraints' tables."""
+        _check_domains(domains, objective)
+        if not constraints:
+            raise InputError("the problem has no constraints and no costs.")
+        index = {variable: k for k, variable in enumerate(domains)}
+        tables = [_checked_table(each, domains, objective) for each in constraints]
+        scopes = [[index[variable] for variable in each.variables] for each in constraints]
+        structure = Structure([len(values) for values in domains.values()], scopes)
+        check_cells(structure.cells)
+        payoffs = np.concatenate([table.ravel() for table in tables])
+        problem = cls(name, domains, structure, payoffs, objective)
+        payoffs *= problem.sign
+        problem.constraint_names = [each.name for each in constraints]
+        marked = [
+            np.isinf(table)
+            if each.violated is None
+            else np.isinf(table) | np.asarray(each.violated, bool)
+            for each, table in zip(constraints, tables, strict=True)
+        ]
+        if any(each.any() for each in marked):
+            problem.violated = np.concatenate([each.ravel() for each in marked])
+            problem.forbidden = np.isinf(payoffs)
+            _penalise(structure, payoffs)
+        return problem
+
+    @classmethod
+    def from_function(
+        cls,
+        domains: Mapping[str, Sequence[Any]],
+        function: Callable[[dict[str, Any]], float],
+        objective: Objective = "max",
+        name: str = "function",
+    ) -> "Problem":
+        """A black box: `function` takes a dict from variable to value, and returns a number."""
+        _check_domains(domains, objective)
+        structure = Structure([len(values) for values in domains.values()], [])
+        problem = cls(name, domains, structure, np.empty(0), objective)
+        problem.function = function
+        return problem
+
+    def __str__(self) -> str:
+        return self.source
+
+    def assignment(self, actions: Sequence[int]) -> dict[str, Any]:
+        """A joint action in the problem's own names."""
+        return {
+            v: values[a] for v, values, a in zip(self.variables, self.domains, actions, strict=True)
+        }
+
+    def reward(self, actions: Sequence[int]) -> float:
+        """Brys 2012, Eq. 5. Higher is better."""
+        if self.function is None:
+            # A running sum adds in the same order as the compiled engine, so both round alike.
+            return float(self.payoffs[self.structure.places(actions)].cumsum()[-1])
+        result = self.function(self.assignment(actions))
+        if (
+            not isinstance(result, int | float | np.number)
+            or not abs(float(result)) < MAX_MAGNITUDE
+        ):
+            raise InputError(
+                f"The reward function must return a finite number, not {quoted(result)}."
+            )
+        return self.sign * float(result)
+
+    def value(self, actions: Sequence[int]) -> float:
+        """The worth of a joint action in the problem's own sense, without forbidden cells."""
+        if self.forbidden is None:
+            return self.sign * self.reward(actions) + 0.0
+        places = self.structure.places(actions)
+        return self.sign * math.fsum(self.payoffs[places][~self.forbidden[places]]) + 0.0
+
+    def violations(self, actions: Sequence[int]) -> list[str]:
+        """The hard constraints that a joint action breaks."""
+        if self.violated is None:
+            return []
+        return list(
+            itertools.compress(self.constraint_names, self.violated[self.structure.places(actions)])
+        )
+
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        """The centre and gain that give rewards of random play mean 0 and about `SPREAD`."""
+        if self.function is None:
+            tables = self.structure.tables(self.payoffs)
+            centre = math.fsum(table.mean() for table in tables)
+            spread = math.sqrt(math.fsum((table - table.flat[0]).var() for table in tables))
+        else:
+            probes = np.random.default_rng(0).integers(
+                0, self.structure.sizes, (_PROBES, len(self.variables))
+            )
+            rewards = np.array([self.reward(actions) for actions in probes.tolist()])
+            centre, spread = float(rewards.mean()), float((rewards - rewards[0]).std())
+        return centre, SPREAD / spread if spread else 1.0
+
+    @cached_property
+    def weights(self) -> dict[tuple[int, int], float]:
+        """For each pair that shares a constraint, the spread of what they share."""
+        weights: dict[tuple[int, int], float] = {}
+        if self.function is None:
+            for scope, table in zip(
+                self.structure.scopes, self.structure.tables(self.payoffs), strict=True
+            ):
+                spread = float(table.std())
+                for pair in itertools.combinations(sorted(scope), 2):
+                    weights[pair] = math.hypot(weights.get(pair, 0.0), spread)
+        return weights
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when the problem does, so that stored results are not mixed up."""
+        digest = hashlib.sha256(
+            repr((self.structure.sizes, self.structure.scopes, self.sign)).encode()
+        )
+        digest.update(
+            self.payoffs.tobytes() if self.function is None else repr(self.scale).encode()
+        )
+        return digest.hexdigest()[:16]
+
+
+def check_cells(cells: int) -> None:
+    """Refuse tables that would not fit in memory."""
+    if cells > MAX_CELLS:
+        count = f"{cells:,}" if cells < 10**15 else f"about 10^{round(math.log10(cells))}"
+        raise InputError(
+            f"The reward tables would hold {count} numbers, more than the limit of {MAX_CELLS:,}. "
+            "Use fewer agents or actions."
+        )
+
+
+def _check_domains(domains: Mapping[str, Sequence[Any]], objective: str) -> None:
+    if objective not in ("min", "max"):
+        raise unknown("objective", objective, ("min", "max"))
+    if not 1 <= len(domains) <= MAX_VARIABLES:
+        raise InputError(f"a problem has 1 to {MAX_VARIABLES:,} variables, not {len(domains):,}.")
+    for variable, values in domains.items():
+        if not 1 <= len(values) <= MAX_VALUES:
+            raise InputError(
+                f"{quoted(variable)} must have 1 to {MAX_VALUES:,} values, not {len(values):,}."
+            )
+
+
+def _checked_table(
+    constraint: Constraint, domains: Mapping[str, Sequence[Any]], objective: Objective
+) -> Reals:
+    name, variables = quoted(constraint.name), constraint.variables
+    for variable in variables:
+        if variable not in domains:
+            raise unknown("variable", variable, domains)
+    if not 1 <= len(set(variables)) == len(variables) <= MAX_ARITY:
+        raise InputError(f"constraint {name} must name 1 to {MAX_ARITY} different variables.")
+    table = np.asarray(constraint.table, dtype=np.float64)
+    shape = tuple(len(domains[variable]) for variable in variables)
+    if table.shape != shape:
+        raise InputError(
+            f"the table of {name} has shape {table.shape}, but its variables need {shape}."
+        )
+    worst = math.inf if objective == "min" else -math.inf
+    if not ((np.abs(table) < MAX_MAGNITUDE) | (table == worst)).all():
+        raise InputError(
+            f"constraint {name} must hold numbers below {MAX_MAGNITUDE:g} in size, or {worst} "
+            f"for a forbidden case, since the objective is {objective}."
+        )
+    return table
+
+
+def _penalise(structure: Structure, payoffs: Reals) -> None:
+    """Make forbidden cells cost twice what any one variable could gain from its constraints."""
+    tables = structure.tables(payoffs)
+    allowed = [table[np.isfinite(table)] for table in tables]
+    swings = np.zeros(len(structure.sizes))
+    for scope, cells in zip(structure.scopes, allowed, strict=True):
+        swings[list(scope)] += np.ptp(cells) if cells.size else 0.0
+    penalty = 2 * swings.max() or 1.0
+    for table, cells in zip(tables, allowed, strict=True):
+        table[np.isinf(table)] = (cells.min() if cells.size else 0.0) - penalty

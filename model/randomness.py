@@ -1,0 +1,68 @@
+"""One seed decides a run: every random number descends from it, through named streams."""
+
+import random
+import secrets
+import zlib
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+SEED_LIMIT = 2**48
+"""Seeds lie below this, so that spreadsheets and browsers hold them exactly."""
+
+# SplitMix64 (Steele, Lea and Flood 2014), used as a counter-based generator.
+GOLDEN = 0x9E3779B97F4A7C15
+MULTIPLIERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+_WORD = 2**64 - 1
+
+Bits = TypeVar("Bits", int, NDArray[np.uint64])
+Seeds = Sequence[int] | NDArray[np.int64]
+
+
+def _mix(bits: Bits) -> Bits:
+    bits = ((bits ^ (bits >> 30)) * MULTIPLIERS[0]) & _WORD
+    bits = ((bits ^ (bits >> 27)) * MULTIPLIERS[1]) & _WORD
+    return bits ^ (bits >> 31)
+
+
+def fresh_seed() -> int:
+    """A seed for an unseeded run, short enough to read aloud."""
+    return secrets.randbelow(10**9)
+
+
+def run_seeds(seed: int, start: int, stop: int) -> NDArray[np.int64]:
+    """The seeds of runs `start` to `stop - 1` of an ensemble.
+
+    Run 0 has the ensemble's own seed. The stride is odd and large, so runs never repeat and
+    ensembles with nearby seeds share none.
+    """
+    runs = np.arange(start, stop, dtype=np.uint64)
+    return ((runs * np.uint64(GOLDEN >> 16 | 1) + np.uint64(seed)) % SEED_LIMIT).astype(np.int64)
+
+
+def key(run_seed: Bits, stream: str) -> Bits:
+    """The key of one named stream of a run."""
+    return _mix(_mix(run_seed) ^ _mix(zlib.crc32(stream.encode())))
+
+
+def keys(seeds: Seeds, stream: str) -> NDArray[np.uint64]:
+    """`key` for many runs."""
+    return key(np.asarray(seeds, dtype=np.uint64), stream)
+
+
+def uniform(stream_key: int, counter: int) -> float:
+    """Number `counter` of a stream, uniform in [0, 1), whatever was drawn before it."""
+    return (_mix((stream_key + counter * GOLDEN) & _WORD) >> 12) / 2**52
+
+
+def uniforms(stream_keys: NDArray[np.uint64], count: int) -> NDArray[np.float64]:
+    """The first `count` numbers of each stream, one row a key."""
+    counters = np.arange(count, dtype=np.uint64) * np.uint64(GOLDEN)
+    return (_mix(stream_keys[:, None] + counters) >> 12) / 2.0**52
+
+
+def stream(run_seed: int, name: str) -> random.Random:
+    """A sequential generator for one named stream of a run."""
+    return random.Random(key(run_seed, name))

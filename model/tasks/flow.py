@@ -1,0 +1,97 @@
+"""The life of tokens, from creation to payment or expiry, and the books that record it."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from random import Random
+
+from coordlab.agents.tasks.settings import Settings
+from coordlab.agents.tasks.token import Token
+from coordlab.agents.tasks.worker import Worker
+
+_REMEMBERED = 1000
+
+
+class Flow:
+    """Always: created = travelling + accepted + completed + expired."""
+
+    def __init__(self, settings: Settings, random: Random) -> None:
+        self.settings, self.random = settings, random
+        self.travelling: list[Token] = []
+        """Oldest first."""
+        self.accepted: defaultdict[int, list[Token]] = defaultdict(list)
+        """By the step at which their work ends."""
+        self.ended: deque[Token] = deque(maxlen=_REMEMBERED)
+        self.created = self.completed = self.expired = self.hops = 0
+        self.offered = self.payments = self.hop_costs = 0.0
+        self.traffic: Counter[tuple[int, int]] = Counter()
+        """Tokens sent over each present link, by sender and receiver."""
+
+    def create(self, owner: Worker, resource: int, work: int, now: int) -> Token:
+        """A new token, at its owner."""
+        self.created += 1
+        self.offered += self.settings.benefit * work
+        return Token(self.created, owner, resource, work, now)
+
+    def route(self, now: int) -> None:
+        """Let the agent that holds each travelling token handle it once."""
+        tokens, self.travelling = self.travelling, []
+        for token in tokens:
+            if now - token.birth >= self.settings.lifetime:
+                self.expire(token, now + 1)
+                continue
+            holder = token.path[-1]
+            receiver = holder.handle(token, now, self.random)
+            if token.state == "accepted":
+                self.accepted[token.end].append(token)
+                continue
+            self.travelling.append(token)
+            if receiver is not None:
+                self._send(token, holder, receiver)
+
+    def hand_over(self, token: Token, worker: Worker | None, now: int) -> None:
+        """Central's way: straight to the chosen worker, at no cost."""
+        if worker is None:
+            self.expire(token, now + 1)
+        else:
+            token.path.append(worker)
+            worker.accept(token, now)
+            self.accepted[token.end].append(token)
+
+    def _send(self, token: Token, sender: Worker, receiver: Worker) -> None:
+        cost = self.settings.hop_costs[sender.neighbours[receiver]]
+        token.move(receiver, cost)
+        sender.profit -= cost
+        self.hop_costs += cost
+        self.hops += 1
+        self.traffic[sender.unique_id, receiver.unique_id] += 1
+
+    def pay(self, step: int) -> None:
+        """Pay for the work that ends at this step."""
+        for token in self.accepted.pop(step, []):
+            payment = self.settings.payment(token.work, token.end - token.birth)
+            token.path[-1].profit += payment
+            self.payments += payment
+            self.completed += 1
+            token.state = "completed"
+            self.ended.append(token)
+
+    def expire(self, token: Token, step: int) -> None:
+        """End a token unpaid."""
+        token.state, token.end = "expired", step
+        token.send_receipts(loss=self.settings.benefit * token.work)
+        self.expired += 1
+        self.ended.append(token)
+
+    def abandon(self, worker: Worker, step: int) -> None:
+        """The tokens that a leaving agent holds or works on expire with it."""
+        for tokens in self.travelling, *self.accepted.values():
+            for token in tokens:
+                if token.path[-1] is worker:
+                    self.expire(token, step)
+            tokens[:] = [token for token in tokens if token.state != "expired"]
+
+    def alive(self) -> Iterator[Token]:
+        """Tokens that are travelling or being worked on."""
+        yield from self.travelling
+        for tokens in self.accepted.values():
+            yield from tokens

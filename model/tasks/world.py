@@ -1,0 +1,67 @@
+"""The random world of a task network: who holds what, the first links, and the stream of tasks."""
+
+from collections.abc import Iterable, Iterator
+from random import Random
+
+from coordlab.model.edges import Link, parse_links
+from coordlab.model.tasks.parameters import NetworkParameters, TaskParameters
+
+
+def draw_resources(params: TaskParameters, random: Random) -> list[int]:
+    """One agent's resources: each type by chance, and at least one."""
+    held = [r for r in range(params.n_resources) if random.random() < params.hold_chance]
+    return held or [random.randrange(params.n_resources)]
+
+
+def draw_holdings(params: TaskParameters, random: Random) -> list[list[int]]:
+    """Every agent's resources, topped up until each type has enough holders."""
+    holdings = [draw_resources(params, random) for _ in range(params.n_agents)]
+    for resource in range(params.n_resources):
+        lacking = [held for held in holdings if resource not in held]
+        short = min(params.min_holders, len(holdings)) - (len(holdings) - len(lacking))
+        for held in random.sample(lacking, max(0, short)):
+            held.append(resource)
+    return holdings
+
+
+def first_links(params: NetworkParameters, random: Random) -> list[Link]:
+    """The user's organisation, or a ring with random chords and a random ranking."""
+    if params.network != "random":
+        return parse_links(params.network)
+    n = params.n_agents
+    pairs = {tuple(sorted((k, k % n + 1))): None for k in range(1, n + 1)}
+    while len(pairs) < n * params.degree // 2:
+        pairs[tuple(sorted(random.sample(range(1, n + 1), 2)))] = None
+    rank = dict(enumerate(random.sample(range(n), n), start=1))
+    links = []
+    for pair in pairs:
+        higher, lower = sorted(pair, key=rank.__getitem__)
+        links.append(Link(higher, lower, directed=random.random() >= params.peer_share))
+    return links
+
+
+class Workload:
+    """The subtasks that agents receive. It is the same whatever the agents do about them."""
+
+    def __init__(self, params: NetworkParameters, random: Random) -> None:
+        self.params, self.random = params, random
+        self.rate = params.task_rate
+        self.favourites: dict[int, list[int]] = {}
+
+    def draw_favourites(self, agents: Iterable[int]) -> None:
+        """Give these agents new favourite resources, whatever they hold."""
+        count = 0 if self.params.demand == "uniform" else self.params.favourites
+        for agent in agents:
+            self.favourites[agent] = self.random.sample(range(self.params.n_resources), count)
+
+    def subtasks(self) -> Iterator[tuple[int, int, int]]:
+        """One step's new subtasks, as owner, resource and work."""
+        params, random = self.params, self.random
+        for owner, favourites in self.favourites.items():
+            if random.random() < self.rate:
+                for _ in range(random.randint(1, params.max_subtasks)):
+                    if favourites and random.random() < params.favourite_chance:
+                        resource = random.choice(favourites)
+                    else:
+                        resource = random.randrange(params.n_resources)
+                    yield owner, resource, random.randint(params.min_work, params.max_work)
