@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from coordlab.agents.coordination.learner import Learner
@@ -24,7 +24,7 @@ def register_rule(name: str) -> Callable[[Kind], Kind]:
     return _registrar(RULES, name)
 
 
-def _registrar(registry: dict[str, Kind], name: str) -> Callable[..., Kind]:
+def _registrar(registry: dict[str, Any], name: str) -> Callable[[Kind], Kind]:
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
         raise ValueError(f"Register under a name of letters, digits and hyphens, not {name!r}.")
 

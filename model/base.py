@@ -31,6 +31,10 @@ class LabModel(mesa.Model, Generic[P]):
     parameters_type: type[P]
     metric_names: ClassVar[tuple[str, ...]]
     """The columns whose last values sum up a run; the first is the headline."""
+    series_names: ClassVar[tuple[str, ...]]
+    """The columns that experiments follow step by step; the first is the headline."""
+    outcome_names: ClassVar[tuple[str, ...]] = ()
+    """Attributes that hold results in words."""
     curves: ClassVar[tuple[Curve, ...]]
     edge_columns: ClassVar[Mapping[str, str]] = {"watches": "watch_edges"}
     agent_columns: ClassVar[Mapping[str, Any]]
@@ -53,7 +57,7 @@ class LabModel(mesa.Model, Generic[P]):
         self.run_seed = _choose_seed(run_seed, rng)
         super().__init__(rng=key(self.run_seed, "mesa"))
         self.running = True
-        self.graph: nx.DiGraph[int] = nx.DiGraph()
+        self.graph = nx.DiGraph()
         self.events: list[Event] = []
         """The interventions made so far."""
         self.scheduled = deque(parse_events(self.params.events))
@@ -133,20 +137,21 @@ class LabModel(mesa.Model, Generic[P]):
             raise InputError("The run has ended. Go back to an earlier step to intervene.")
         if len(self.events) + len(self.scheduled) >= MAX_EVENTS:
             raise InputError(f"A run takes at most {MAX_EVENTS} events.")
+        for number in event.agents:
+            if number not in self.graph:
+                raise InputError(f"There is no agent {number}.")
         self.apply(event)
         self.events.append(event)
         self._graph_statistics = {}
         return event
 
-    def agent_number(self, text: str) -> int:
-        """The agent that an intervention names."""
-        if int(text) not in self.graph:
-            raise InputError(f"There is no agent {int(text)}.")
-        return int(text)
-
     def metrics(self) -> Row:
         """The figures that sum up the run so far."""
         return {name: self.row[name] for name in self.metric_names}
+
+    def outcome(self) -> dict[str, str]:
+        """Results of the run that are not numbers."""
+        return {name: getattr(self, name) for name in self.outcome_names}
 
     def record_change(
         self, source: int, target: int, before: str | None, after: str | None
@@ -182,7 +187,7 @@ def _choose_seed(run_seed: int | None, rng: Any) -> int:
     return int(np.random.default_rng(rng).integers(SEED_LIMIT))
 
 
-def _statistics(graph: "nx.DiGraph[int]", columns: Mapping[str, str]) -> Row:
+def _statistics(graph: nx.DiGraph, columns: Mapping[str, str]) -> Row:
     """Degree counts an agent's neighbours in either direction; a mutual pair counts once."""
     edges = list(graph.edges(data="kind"))
     kinds = Counter(kind for a, b, kind in edges if kind != "peer" or a < b)

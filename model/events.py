@@ -43,6 +43,11 @@ class Event:
         return cls(step, kind, match.groups())
 
     @property
+    def agents(self) -> list[int]:
+        """The agents that it names."""
+        return [] if self.kind == "rate" else [int(text) for text in self.arguments[::2]]
+
+    @property
     def action(self) -> str:
         """The text without the step."""
         return f"{self.kind} {''.join(self.arguments)}".strip()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import networkx as nx
@@ -68,7 +67,7 @@ def read_graph(name: str, content: bytes) -> NamedGraph:
         return _from_graphml(text) if name.lower().endswith(".graphml") else _from_csv(text)
 
 
-def from_networkx(graph: "nx.Graph[Any]") -> NamedGraph:
+def from_networkx(graph: nx.Graph) -> NamedGraph:
     """An undirected graph's edges run both ways. A `kind` on an edge has the last word."""
     edges = [
         (str(a), str(b), _directed(kind, graph.is_directed()))

@@ -117,8 +117,16 @@ class Parameters(Spec):
     @model_validator(mode="after")
     def _settle_and_check(self, info: ValidationInfo) -> Self:
         self.settle((info.context or {}).get("folder"))
+        agents = getattr(self, "n_agents", 0)
         for event in parse_events(self.events):
             self.check_event_kind(event.kind)
+            agents += event.kind == "add"
+            for number in event.agents:
+                if not 1 <= number <= agents:
+                    raise InputError(
+                        f"The event '{event}' names agent {number}, but agents run from 1 to "
+                        f"{agents}."
+                    )
             if event.step >= self.steps:
                 raise InputError(
                     f"The event '{event}' comes too late for a run of {self.steps} steps."

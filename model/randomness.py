@@ -4,7 +4,7 @@ import random
 import secrets
 import zlib
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,8 @@ Bits = TypeVar("Bits", int, NDArray[np.uint64])
 Seeds = Sequence[int] | NDArray[np.int64]
 
 
-def _mix(bits: Bits) -> Bits:
+def _mix(bits: Any) -> Any:
+    """On a Python int or an array of uint64."""
     bits = ((bits ^ (bits >> 30)) * MULTIPLIERS[0]) & _WORD
     bits = ((bits ^ (bits >> 27)) * MULTIPLIERS[1]) & _WORD
     return bits ^ (bits >> 31)
@@ -44,7 +45,8 @@ def run_seeds(seed: int, start: int, stop: int) -> NDArray[np.int64]:
 
 def key(run_seed: Bits, stream: str) -> Bits:
     """The key of one named stream of a run."""
-    return _mix(_mix(run_seed) ^ _mix(zlib.crc32(stream.encode())))
+    mixed: Bits = _mix(_mix(run_seed) ^ _mix(zlib.crc32(stream.encode())))
+    return mixed
 
 
 def keys(seeds: Seeds, stream: str) -> NDArray[np.uint64]:
@@ -54,13 +56,13 @@ def keys(seeds: Seeds, stream: str) -> NDArray[np.uint64]:
 
 def uniform(stream_key: int, counter: int) -> float:
     """Number `counter` of a stream, uniform in [0, 1), whatever was drawn before it."""
-    return (_mix((stream_key + counter * GOLDEN) & _WORD) >> 12) / 2**52
+    return int(_mix((stream_key + counter * GOLDEN) & _WORD) >> 12) / 2**52
 
 
 def uniforms(stream_keys: NDArray[np.uint64], count: int) -> NDArray[np.float64]:
     """The first `count` numbers of each stream, one row a key."""
     counters = np.arange(count, dtype=np.uint64) * np.uint64(GOLDEN)
-    return (_mix(stream_keys[:, None] + counters) >> 12) / 2.0**52
+    return np.asarray((_mix(stream_keys[:, None] + counters) >> 12) / 2.0**52)
 
 
 def stream(run_seed: int, name: str) -> random.Random:

@@ -19,7 +19,7 @@ class KAdapt(PairRule):
         return states[best_jointly(self.gains(agent.costs(other, states)), self.gains(guessed))]
 
     def guess_cost(self, agent: Worker, other: Worker, state: Relation) -> float:
-        """The other's cost if `agent` were its `state`, judged by the tokens that it handed over."""
+        """The other's cost if `agent` were its `state`, judged by the tokens it handed over."""
         quotes = agent.quotes_to(other, state)
         handed = agent.history.handed.get(other.unique_id, [])
         sending = sum(min(agent.search_cost, quotes[resource]) for resource in handed)

@@ -34,7 +34,11 @@ class History:
         """Total the log."""
         visits = [visit for window in self.windows for visit in window]
         self.owners = Counter(visit.owner for visit in visits)
-        self.outcomes = Counter(visit.outcome for visit in visits)
+        outcomes = Counter(visit.outcome for visit in visits)
+        self.refused_share = outcomes["refused"] / max(
+            1, outcomes["refused"] + outcomes["accepted"]
+        )
+        """Of the tokens for which the agent held the resource."""
         unmet = Counter(visit.resource for visit in visits if visit.outcome != "accepted")
         self.demand = {resource: count / len(self.windows) for resource, count in unmet.items()}
         """Tokens a window that the agent had to send on, by resource."""

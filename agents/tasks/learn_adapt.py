@@ -77,7 +77,7 @@ class LearnAdapt(PairRule):
 
     def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
         negotiation = self.open_talks(agent, other, states)
-        state = states[negotiation.agreed(self.settings)]
+        state = negotiation.states[negotiation.agreed(self.settings)]
         pair = frozenset((agent.unique_id, other.unique_id))
         if state == Relation.UNRELATED:
             self.negotiations.pop(pair, None)

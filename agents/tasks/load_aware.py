@@ -1,1 +1,46 @@
-"""Ours: adaptation under overload."""
+"""Ours, not the paper's: Learn-Adapt that changes its ways under overload.
+
+Under overload, Learn-Adapt rewires without end. Fees are high and swing from window to window,
+so every link to whoever is cheap just now looks like a large saving. A hierarchy makes it worse:
+it quotes the one cheapest holder anywhere below, and sends everybody's tokens there at once.
+"""
+
+from coordlab.agents.registry import register_rule
+from coordlab.agents.tasks.learn_adapt import LearnAdapt, Negotiation
+from coordlab.agents.tasks.relations import PEER, UNRELATED, Relation
+from coordlab.agents.tasks.worker import Worker
+
+OVERLOAD = 0.14
+"""A pair is overloaded when the agents around it refuse more than this share of their work."""
+TRUST = 0.1
+"""The share of an estimated saving that an overloaded agent believes."""
+OVERFLOW_WEIGHT = 5.0
+"""A token that the agent had no time for counts this many times: it needs a stand-in."""
+
+
+def pressure(agent: Worker) -> float:
+    """The mean share of work refused by the agent and its neighbours."""
+    shares = [each.history.refused_share for each in (agent, *agent.neighbours)]
+    return sum(shares) / len(shares)
+
+
+def wary_demand(agent: Worker) -> dict[int, float]:
+    """Tokens a window to plan for. What the agent holds but sent on, it refused."""
+    return {
+        resource: tokens * TRUST * (OVERFLOW_WEIGHT if resource in agent.resources else 1.0)
+        for resource, tokens in agent.history.demand.items()
+    }
+
+
+@register_rule("load-aware")
+class LoadAware(LearnAdapt):
+    """Plain Learn-Adapt while little is refused. Otherwise: few changes, and only to peers."""
+
+    def open_talks(self, agent: Worker, other: Worker, states: list[Relation]) -> Negotiation:
+        if (pressure(agent) + pressure(other)) / 2 <= OVERLOAD:
+            return super().open_talks(agent, other, states)
+        states = [states[0], *(state for state in states[1:] if state in (UNRELATED, PEER))]
+        reverses = [state.reverse for state in states]
+        mine = self.gains(agent.costs(other, states, wary_demand(agent)))
+        theirs = self.gains(other.costs(agent, reverses, wary_demand(other)))
+        return Negotiation(agent.unique_id, other.unique_id, states, mine, theirs)

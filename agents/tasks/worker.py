@@ -1,7 +1,7 @@
 """The agent of a task network: it does work, quotes prices and passes tokens on."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
 import mesa
@@ -109,7 +109,8 @@ class Worker(Agent):
 
     def best_quoted(self, token: Token) -> list["Worker"]:
         """An informed hop: the neighbours off the path with the lowest finite quote."""
-        best, least = [], math.inf
+        best: list[Worker] = []
+        least = math.inf
         for other, relation in self.neighbours.items():
             quote = other.quotes[relation][token.resource]
             if quote < least + TOLERANCE and other not in token.path:
@@ -132,8 +133,7 @@ class Worker(Agent):
     def review(self) -> None:
         """At the end of a window: total the log, and charge for being busy."""
         self.history.review()
-        refused, accepted = self.history.outcomes["refused"], self.history.outcomes["accepted"]
-        self.fee = self.search_cost * refused / (refused + accepted) if refused else 0.0
+        self.fee = self.search_cost * self.history.refused_share
 
     def update_quotes(self) -> bool:
         """Recompute what this agent asks, and tell whether its superiors must do the same."""
@@ -161,10 +161,13 @@ class Worker(Agent):
             return self._quotes_as_subordinate(without=sender)
         return self.quotes[state]
 
-    def costs(self, other: "Worker", states: Sequence[Relation]) -> list[float]:
+    def costs(
+        self, other: "Worker", states: Sequence[Relation], demand: Mapping[int, float] | None = None
+    ) -> list[float]:
         """The next window's estimated cost, if `other` were each of `states` to this agent.
 
-        Upkeep of the other links is left out, being the same in every state.
+        Upkeep of the other links is left out, being the same in every state. `demand` replaces
+        that of the history.
         """
         settings = self.settings
         rest = [each.quotes[kind] for each, kind in self.neighbours.items() if each is not other]
@@ -172,7 +175,7 @@ class Worker(Agent):
         costs = []
         for state in states:
             quotes, cost = other.quotes_to(self, state), settings.window * settings.upkeeps[state]
-            for resource, tokens in self.history.demand.items():
+            for resource, tokens in (self.history.demand if demand is None else demand).items():
                 quote = (
                     quotes[resource]
                     if quotes[resource] < elsewhere[resource]

@@ -7,11 +7,12 @@ import numpy as np
 from coordlab.model.coordination.graphs import draw_graphs
 from coordlab.model.coordination.parameters import CoordinationParameters, TeamParameters
 from coordlab.model.engine.lanes import WIDTH
-from coordlab.model.engine.plan import Integers, Reals
-from coordlab.model.engine.teams import Played, Teams, play
+from coordlab.model.engine.plan import Integers, Reals, bytes_needed
+from coordlab.model.engine.teams import Played, Teams, plan_tables, play
 from coordlab.model.randomness import Seeds
 
 _BATCH_NUMBERS = 2**18  # A batch's tables and rewards should stay in the processor's cache.
+_MOST_BYTES = 4 * 10**9
 
 
 def engine_obstacle(params: TeamParameters) -> str | None:
@@ -20,7 +21,14 @@ def engine_obstacle(params: TeamParameters) -> str | None:
         return f"the compiled engine has no learner {params.learner!r}"
     if params.own_problem and params.own_problem.function:
         return "the compiled engine cannot call a reward function"
-    return "the compiled engine makes no interventions" if params.events else None
+    if params.events:
+        return "the compiled engine makes no interventions"
+    if isinstance(params, CoordinationParameters):
+        graphs = draw_graphs(params, [0, 1])
+        layout = plan_tables(graphs, params.structure.sizes, params.steps, params.frequency_prior)
+        if bytes_needed(layout) > _MOST_BYTES:
+            return "the compiled engine could need more than 4 GB for tables of this size"
+    return None
 
 
 def teams(params: TeamParameters, payoffs: Reals, partners: Integers) -> Teams:

@@ -9,6 +9,7 @@ from coordlab.agents.coordination.pairwise import PairwiseEstimate, one_thread
 from coordlab.agents.coordination.partners import Discoverer, PartnerChooser
 from coordlab.model.base import Row
 from coordlab.model.coordination import panels
+from coordlab.model.coordination.graphs import edge_list
 from coordlab.model.coordination.parameters import GraphLearningParameters, schedule
 from coordlab.model.coordination.team import TeamModel
 from coordlab.model.coordination.trials import Trials
@@ -32,7 +33,9 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
         Curve("Reward", {"reward": "teams on this graph", "optimum": "best possible"}),
         Curve("Share of strong constraints", {"strong_found": "covered by an edge"}),
     )
-    agent_columns = {"watches": _partner_names}  # noqa: RUF012
+    series_names = ("reward", "partners", "strong_found")
+    outcome_names = ("learned_graph",)
+    agent_columns = {"watches": _partner_names}
 
     def build(self) -> None:
         params, seed, limit = self.params, self.run_seed, self.params.max_partners
@@ -67,7 +70,7 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
         for index, partners in enumerate(self.partners):
             self.set_partners(index, partners)
         if self.steps == self.params.steps:
-            reward = self.trials.final_reward(self.partners)
+            reward = float(self.trials.final_curve(self.partners)[-1])
         self.reward = self.problem.sign * reward
 
     def _try_chosen_graph(self) -> float:
@@ -78,7 +81,7 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
         reward = self.trials.reward(self.partners, step)
         for agent in self.choosers:
             agent.learn((reward - centre) * gain)
-        self.plays += self.params.trial_runs * self.params.plays
+        self.plays += self.params.trial_runs * self.params.trial_plays
         return reward
 
     def _discover(self) -> float:
@@ -107,6 +110,11 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
             "plays": self.plays,
             "strong_found": found / len(self._strong) if self._strong else None,
         }
+
+    @property
+    def learned_graph(self) -> str:
+        """The last graph chosen, as the coordination model's `graph` takes it."""
+        return edge_list(self.partners)
 
     def snapshot(self, since: int | None = None) -> Snapshot:
         edges = self.watch_edges()

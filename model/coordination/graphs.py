@@ -6,18 +6,32 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from coordlab.model.coordination.parameters import CoordinationParameters
-from coordlab.model.edges import parse_links
+from coordlab.model.edges import Link, format_links, parse_links
 from coordlab.model.engine.plan import Integers
 from coordlab.model.randomness import Seeds, keys, uniforms
 
+Graph = Sequence[Collection[int]]
+"""For each agent, the indices of those it watches."""
 
-def as_array(graphs: Sequence[Sequence[Collection[int]]]) -> Integers:
+
+def edge_list(graph: Graph) -> str:
+    """A graph as the `graph` parameter takes it."""
+    links = [Link(i + 1, j + 1, True) for i, partners in enumerate(graph) for j in partners]
+    return format_links(links) or "independent"
+
+
+def as_array(graphs: Sequence[Graph]) -> Integers:
     """Pad each graph's lists of partners to one length."""
     most = max(len(partners) for graph in graphs for partners in graph)
     rows = [
         [sorted(partners) + [-1] * (most - len(partners)) for partners in graph] for graph in graphs
     ]
     return np.array(rows, np.int64)
+
+
+def draw_graph(params: CoordinationParameters, run_seed: int) -> list[set[int]]:
+    """The graph of one run."""
+    return [set(row) - {-1} for row in draw_graphs(params, [run_seed])[0].tolist()]
 
 
 def _cliques(agents: int, groups: Iterable[Sequence[int]]) -> list[set[int]]:

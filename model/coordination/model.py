@@ -8,7 +8,7 @@ from coordlab.agents import LEARNERS
 from coordlab.agents.coordination.learner import Briefing, Learner, Play
 from coordlab.model.base import Row
 from coordlab.model.coordination import panels
-from coordlab.model.coordination.graphs import draw_graphs
+from coordlab.model.coordination.graphs import draw_graph
 from coordlab.model.coordination.parameters import CoordinationParameters
 from coordlab.model.coordination.team import TeamModel
 from coordlab.model.engine.normals import noise
@@ -33,7 +33,8 @@ class CoordinationModel(TeamModel[CoordinationParameters]):
         Curve("Reward", {"reward": "team reward", "optimum": "best possible"}),
         Curve("Agents that switched", {"switches": "switched action"}),
     )
-    agent_columns = {"action": "action", "partner_count": _partner_count}  # noqa: RUF012
+    series_names = ("reward",)
+    agent_columns = {"action": "action", "partner_count": _partner_count}
 
     def build(self) -> None:
         params, seed = self.params, self.run_seed
@@ -47,10 +48,8 @@ class CoordinationModel(TeamModel[CoordinationParameters]):
         rng = np.random.default_rng(key(seed, "learner"))
         briefing = Briefing(self.problem.structure.sizes, params.rule, params.steps, rng)
         self.learners = LEARNERS[params.learner].team(self, briefing)
-        for learner, row in zip(
-            self.learners, draw_graphs(params, [seed])[0].tolist(), strict=True
-        ):
-            self._rewire(learner, {partner for partner in row if partner >= 0})
+        for learner, partners in zip(self.learners, draw_graph(params, seed), strict=True):
+            self._rewire(learner, partners)
 
     def advance(self) -> None:
         play, count = self.steps - 1, len(self.learners)
@@ -78,13 +77,13 @@ class CoordinationModel(TeamModel[CoordinationParameters]):
             "switches": sum(a != b for a, b in zip(*latest, strict=True))
             if len(latest) == 2
             else None,
-            "temperature": float(self.temperatures[max(self.steps - 1, 0)]),
+            "current_temperature": float(self.temperatures[max(self.steps - 1, 0)]),
         }
 
     def apply(self, event: Event) -> None:
         if self.params.learner == "factored":
             raise InputError("learner=factored sees every action, so its graph is always complete.")
-        source, target = (self.agent_number(text) - 1 for text in event.arguments[::2])
+        source, target = (number - 1 for number in event.agents)
         if source == target:
             raise InputError("An agent cannot watch itself.")
         linking = event.kind == "link"

@@ -1,5 +1,6 @@
 """Looks inside the agents and edges of the coordination and graph-learning models."""
 
+import math
 from collections.abc import Sequence
 
 import networkx as nx
@@ -81,6 +82,9 @@ def learner(agent: Learner, problem: Problem, temperature: float) -> Inspection:
         partners = [(problem.variables[j], problem.domains[j]) for j in agent.partners]
         q_table, *seen = table_panels(agent.table, actions, partners)
         panels = [q_table, *panels, *seen]
+        cells = len(actions) * math.prod(len(names) for _, names in partners)
+        whole = f"{cells:,}" if cells < 10**12 else f"about 10^{round(math.log10(cells))}"
+        more["Joint actions seen"] = f"{len(agent.table.q):,} of {whole}"
     elif isinstance(agent, FactoredLearner):
         more = {}
         panels.append(
@@ -109,7 +113,7 @@ def discoverer(agent: Discoverer, problem: Problem, strengths: Reals) -> Inspect
     )
 
 
-def pair(graph: "nx.DiGraph[int]", problem: Problem, one: int, other: int) -> Inspection:
+def pair(graph: nx.DiGraph, problem: Problem, one: int, other: int) -> Inspection:
     """Who watches whom, and the true table between two agents."""
     i, j = sorted((one - 1, other - 1))
     a, b = problem.variables[i], problem.variables[j]

@@ -20,6 +20,7 @@ from coordlab.model.problems.load import PROBLEM_SUFFIXES, load_problem
 from coordlab.model.problems.problem import (
     MAX_VALUES,
     MAX_VARIABLES,
+    SPREAD,
     Objective,
     Problem,
     Reals,
@@ -31,6 +32,8 @@ GRAPHS = ("matched", "independent", "complete", "random")
 COLDEST = 1e-6
 """No temperature falls below this, so that rounding errors never decide between equal values."""
 MAX_PARTNER_ACTIONS = 100_000
+OWN_TEMPERATURES = 2 * SPREAD, 0.02 * SPREAD
+"""First and last, for a user's problem. A colder start locks a team into its first luck."""
 
 
 def schedule(first: float, cooling: float, steps: int) -> Reals:
@@ -80,6 +83,9 @@ class TeamParameters(Parameters):
     )
     sigma: float = parameter(
         70.0, "Standard deviation of the rewards (sigma): 10 for each agent.", 0, 1e6
+    )
+    sigma_is: Literal["deviation", "variance"] = parameter(
+        "deviation", "How to read the sigma w in the paper's N(0, sigma w)."
     )
     strong_weight: float = parameter(
         0.9, "Weight of the clustered problem's important constraints.", 0, 1
@@ -178,7 +184,7 @@ class TeamParameters(Parameters):
     def derive_schedule(self) -> None:
         """Fit the cooling of a user's problem to the run's length. Its rewards are rescaled."""
         if self.own_problem:
-            first, last = OWN_FIRST, OWN_LAST
+            first, last = OWN_TEMPERATURES
             self.derive(
                 temperature=first, cooling=(last / first) ** (1 / max(1, self.team_plays - 1))
             )
@@ -201,19 +207,19 @@ class TeamParameters(Parameters):
             )
 
 
-OWN_FIRST, OWN_LAST = 100.0, 0.1
-
-
 class CoordinationParameters(TeamParameters):
     """A team on a fixed graph."""
 
     event_kinds = ("link", "cut")
     no_event_reason = "its agents are the problem's variables, and it has no tasks."
 
-    steps: int = parameter(200, "Plays: 200, or more for a large problem file.", 1, MAX_STEPS)
+    steps: int = parameter(
+        200, "Plays: 200; for a file 20 for each agent, from 200 to 2,000.", 1, MAX_STEPS
+    )
     graph: Any = parameter(
         "matched",
-        "Who watches whom: a name, edges such as 1-2,3>1 (3 watches 1), or a .csv or .graphml file.",
+        "Who watches whom: a name, edges such as 1-2,3>1 (3 watches 1), or a .csv or .graphml "
+        "file.",
         main=True,
     )
     degree: int = parameter(
@@ -223,7 +229,7 @@ class CoordinationParameters(TeamParameters):
     def settle(self, folder: Path | None) -> None:
         super().settle(folder)
         if self.own_problem and self.learner != "factored":
-            self.derive(steps=max(200, 20 * self.n_agents))
+            self.derive(steps=min(2000, max(200, 20 * self.n_agents)))
         self.derive_schedule()
         self.derive(degree=min(2, self.n_agents - 1))
         self.check_degree(self.degree, self.n_agents)
@@ -265,7 +271,7 @@ class GraphLearningParameters(TeamParameters):
         main=True,
     )
     max_partners: int = parameter(1, "How many agents each may watch.", 1, 8, main=True)
-    plays: int = parameter(200, "Plays of each team that tries a graph.", 1, 100_000)
+    trial_plays: int = parameter(200, "Plays of each team that tries a graph.", 1, 100_000)
     trial_runs: int = parameter(
         100, "Teams that try each graph that the bandit chooses.", 1, 10_000
     )
@@ -276,7 +282,7 @@ class GraphLearningParameters(TeamParameters):
 
     @property
     def team_plays(self) -> int:
-        return self.plays
+        return self.trial_plays
 
     def settle(self, folder: Path | None) -> None:
         super().settle(folder)
@@ -289,7 +295,8 @@ class GraphLearningParameters(TeamParameters):
         elif self.n_agents**self.max_partners > MAX_PARTNER_ACTIONS:
             raise InputError(
                 f"Each agent would choose among {self.n_agents}^{self.max_partners} tuples of "
-                f"partners, more than {MAX_PARTNER_ACTIONS:,}. Lower max_partners, or use method=discover."
+                f"partners, more than {MAX_PARTNER_ACTIONS:,}. Lower max_partners, or use "
+                "method=discover."
             )
         if self.own_problem:  # The same fall as the paper's, over this run's length.
             self.derive(meta_cooling=0.994 ** (1500 / self.steps))

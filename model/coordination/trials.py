@@ -1,23 +1,18 @@
 """Try a graph: fresh teams learn one problem on it, and their last rewards are averaged."""
 
-from collections.abc import Collection, Sequence
-
 import numpy as np
 
 from coordlab.model.coordination.ensemble import batches, engine_obstacle, teams
-from coordlab.model.coordination.graphs import as_array
+from coordlab.model.coordination.graphs import Graph, as_array, edge_list
 from coordlab.model.coordination.model import CoordinationModel
 from coordlab.model.coordination.parameters import (
     CoordinationParameters,
     GraphLearningParameters,
     TeamParameters,
 )
-from coordlab.model.edges import Link, format_links
 from coordlab.model.engine.teams import play
-from coordlab.model.problems.problem import Problem
+from coordlab.model.problems.problem import Problem, Reals
 from coordlab.model.randomness import SEED_LIMIT, Seeds, key, run_seeds
-
-Graph = Sequence[Collection[int]]
 
 
 class _Trial(CoordinationModel):
@@ -38,33 +33,35 @@ class Trials:
         self.params, self.problem, self.run_seed = params, problem, run_seed
 
     def reward(self, graph: Graph, step: int) -> float:
-        """The result of the teams of one step."""
+        """The mean last reward of the teams of one step."""
         runs = self.params.trial_runs
-        return self._mean(graph, self._seeds("trials", step * runs, runs))
+        return float(self._curve(graph, self._seeds("trials", step * runs, runs))[-1])
 
-    def final_reward(self, graph: Graph) -> float:
-        """The result of teams that played no part in learning; the same ones for any graph."""
-        return self._mean(graph, self._seeds("final", 0, self.params.final_runs))
+    def final_curve(self, graph: Graph) -> Reals:
+        """The mean reward at each play, of teams that took no part in learning the graph.
+
+        Their seeds are the same for any graph, so comparisons are paired.
+        """
+        return self._curve(graph, self._seeds("final", 0, self.params.final_runs))
 
     def _seeds(self, stream: str, start: int, count: int) -> Seeds:
         return run_seeds(key(self.run_seed, stream) % SEED_LIMIT, start, start + count)
 
-    def _mean(self, graph: Graph, seeds: Seeds) -> float:
+    def _curve(self, graph: Graph, seeds: Seeds) -> Reals:
         if engine_obstacle(self.params):
-            return float(np.mean([self._on_mesa(graph, int(seed)) for seed in seeds]))
-        setup = teams(self.params, self.problem.payoffs[None], as_array([graph]))
-        last = [
-            play(setup, batch).rewards[:, -1].copy() for batch in batches(seeds, self.params.plays)
-        ]
-        return float(np.concatenate(last).mean())
+            totals = [self._on_mesa(graph, int(seed)) for seed in seeds]
+        else:
+            setup = teams(self.params, self.problem.payoffs[None], as_array([graph]))
+            totals = [
+                play(setup, each).rewards.sum(0) for each in batches(seeds, self.params.trial_plays)
+            ]
+        return np.asarray(np.sum(totals, axis=0) / len(seeds))
 
-    def _on_mesa(self, graph: Graph, seed: int) -> float:
-        links = [Link(i + 1, j + 1, True) for i, partners in enumerate(graph) for j in partners]
+    def _on_mesa(self, graph: Graph, seed: int) -> list[float]:
         shared = {name: getattr(self.params, name) for name in TeamParameters.model_fields}
-        values = shared | {
-            "steps": self.params.plays,
-            "graph": format_links(links) or "independent",
-        }
+        values = shared | {"steps": self.params.trial_plays, "graph": edge_list(graph)}
         model = _Trial(self.problem, CoordinationParameters.parse(values), seed)
         model.run_model()
-        return self.problem.reward(model.log[-1][0])
+        return [
+            self.problem.sign * reward for reward in model.datacollector.model_vars["reward"][1:]
+        ]

@@ -72,7 +72,8 @@ def lay_out(
 ) -> Layout:
     """Plan tables for agents that see the seats in `scopes`, each its own seat included."""
     groups = {scope: k for k, scope in enumerate(dict.fromkeys(map(tuple, scopes)))}
-    tables, seats, strides = [], [], []
+    tables, strides = [], []
+    seats: list[int] = []
     cells = key_rows = 0
     for scope in groups:
         shape = [sizes[seat] for seat in scope]

@@ -31,6 +31,7 @@ class Family:
     n_agents: int
     n_actions: int
     sigma: float
+    sigma_is: str
     strong_weight: float
     weak_weight: float
     match_threshold: float
@@ -78,7 +79,9 @@ class Family:
             return np.array([[11.0, -30, 0, -30, 7, 6, 0, 0, 5]])
         if self.name == "penalty":
             return np.array([[10.0, 0, self.penalty, 0, 2, 0, self.penalty, 0, 10]])
-        return normals(keys(seeds, "problem"), self.cells, self.sigma * self.weights(seeds))
+        spreads = self.sigma * self.weights(seeds)
+        spreads = np.sqrt(spreads) if self.sigma_is == "variance" else spreads
+        return normals(keys(seeds, "problem"), self.cells, spreads)
 
     def draw(self, run_seed: int) -> Problem:
         """The problem of one run."""
@@ -96,5 +99,5 @@ class Family:
 
 
 def action_label(action: int) -> str:
-    """A, B, C and so on: letters, so that actions are not mistaken for agents."""
-    return chr(ord("A") + action % 26) + (str(action // 26) if action >= 26 else "")
+    """Small letters, so that actions are not mistaken for agents or for sides of a comparison."""
+    return chr(ord("a") + action % 26) + (str(action // 26) if action >= 26 else "")

@@ -34,7 +34,8 @@ def _graph(text: str) -> tuple[int, list[tuple[int, int]]]:
             vertices, declared = int(header[1]), int(header[2])
             if not 1 <= vertices <= MAX_VARIABLES or declared > 2 * MAX_EDGES:
                 raise InputError(
-                    f"line {number}: the limits are {MAX_VARIABLES:,} vertices and {MAX_EDGES:,} edges."
+                    f"line {number}: the limits are {MAX_VARIABLES:,} vertices and {MAX_EDGES:,} "
+                    "edges."
                 )
         elif edge and vertices:
             a, b = sorted((int(edge[1]), int(edge[2])))
@@ -54,6 +55,7 @@ def _graph(text: str) -> tuple[int, list[tuple[int, int]]]:
     # Published files count an edge once or twice, and list it once or twice.
     if declared not in (listed, len(edges), 2 * len(edges)):
         raise InputError(
-            f"the 'p' line promises {declared} edges, but {listed} are listed. Is the file cut short?"
+            f"the 'p' line promises {declared} edges, but {listed} are listed. Is the file cut "
+            "short?"
         )
     return vertices, list(edges)

@@ -41,9 +41,7 @@ def _strict_payoffs(problem: Problem) -> Reals:
 
 
 def _proof(problem: Problem, actions: list[int] | None) -> Proof:
-    if actions is None or (
-        problem.forbidden is not None and problem.forbidden[problem.structure.places(actions)].any()
-    ):
+    if actions is None or not problem.allows(actions):
         return Proof("infeasible", reason="every assignment breaks a hard constraint")
     return Proof("optimal", actions, problem.value(actions))
 
@@ -110,7 +108,7 @@ def _branch_and_bound(problem: Problem, seconds: float) -> Proof:
             text=True,
             timeout=seconds,
             check=True,
-        )  # noqa: S603
+        )
     except subprocess.TimeoutExpired:
         return Proof("not proved", reason=f"toulbar2 did not finish in {seconds:g} seconds")
     except subprocess.CalledProcessError as error:

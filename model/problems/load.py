@@ -1,5 +1,6 @@
 """Read a problem file of any supported kind."""
 
+import functools
 from pathlib import Path
 
 from coordlab.model.errors import InputError
@@ -7,7 +8,7 @@ from coordlab.model.files import as_text, naming, read_bytes
 from coordlab.model.problems.dimacs import read_dimacs
 from coordlab.model.problems.payoff_table import read_payoff_table
 from coordlab.model.problems.problem import Objective, Problem
-from coordlab.model.problems.pydcop import read_pydcop
+from coordlab.model.problems.pydcop import MAX_WORK, read_pydcop
 
 PROBLEM_SUFFIXES = (".yaml", ".yml", ".col", ".csv", ".tsv")
 
@@ -19,8 +20,13 @@ def load_problem(
     return read_problem(str(path), read_bytes(Path(path)), colours, objective)
 
 
+@functools.lru_cache(maxsize=4)  # Every setting of a sweep names the same file.
 def read_problem(
-    name: str, content: bytes, colours: int | None = None, objective: Objective | None = None
+    name: str,
+    content: bytes,
+    colours: int | None = None,
+    objective: Objective | None = None,
+    max_work: int = MAX_WORK,
 ) -> Problem:
     """Read a problem file's content, by the ending of its name."""
     suffix, stem = Path(name).suffix.lower(), Path(name).stem
@@ -33,6 +39,6 @@ def read_problem(
         elif suffix in (".csv", ".tsv"):
             problem = read_payoff_table(text, objective, stem)
         else:
-            problem = read_pydcop(text)
+            problem = read_pydcop(text, max_work)
     problem.source = name
     return problem

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from coordlab.model.errors import InputError, quoted, unknown
-from coordlab.model.problems.structure import Structure
+from coordlab.model.problems.structure import Actions, Structure
 
 Reals = NDArray[np.float64]
 Objective = Literal["min", "max"]
@@ -119,13 +119,13 @@ class Problem:
     def __str__(self) -> str:
         return self.source
 
-    def assignment(self, actions: Sequence[int]) -> dict[str, Any]:
+    def assignment(self, actions: Actions) -> dict[str, Any]:
         """A joint action in the problem's own names."""
         return {
             v: values[a] for v, values, a in zip(self.variables, self.domains, actions, strict=True)
         }
 
-    def reward(self, actions: Sequence[int]) -> float:
+    def reward(self, actions: Actions) -> float:
         """Brys 2012, Eq. 5. Higher is better."""
         if self.function is None:
             # A running sum adds in the same order as the compiled engine, so both round alike.
@@ -140,14 +140,18 @@ class Problem:
             )
         return self.sign * float(result)
 
-    def value(self, actions: Sequence[int]) -> float:
+    def value(self, actions: Actions) -> float:
         """The worth of a joint action in the problem's own sense, without forbidden cells."""
         if self.forbidden is None:
             return self.sign * self.reward(actions) + 0.0
         places = self.structure.places(actions)
         return self.sign * math.fsum(self.payoffs[places][~self.forbidden[places]]) + 0.0
 
-    def violations(self, actions: Sequence[int]) -> list[str]:
+    def allows(self, actions: Actions) -> bool:
+        """Whether a joint action avoids every forbidden cell."""
+        return self.forbidden is None or not self.forbidden[self.structure.places(actions)].any()
+
+    def violations(self, actions: Actions) -> list[str]:
         """The hard constraints that a joint action breaks."""
         if self.violated is None:
             return []

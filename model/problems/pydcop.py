@@ -56,9 +56,9 @@ class _Planned(NamedTuple):
     fill: Callable[[], Reals]
 
 
-def read_pydcop(text: str) -> Problem:
+def read_pydcop(text: str, max_work: int = MAX_WORK) -> Problem:
     """The problem that a pyDCOP file describes."""
-    return _Reader(read_tree(text)).problem()
+    return _Reader(read_tree(text)).problem(max_work)
 
 
 class _Reader:
@@ -106,7 +106,7 @@ class _Reader:
         if "noise_level" in fields:
             self.notes = ["noise_level, pyDCOP's random tie-breaker, is ignored."]
 
-    def problem(self) -> Problem:
+    def problem(self, max_work: int) -> Problem:
         """Size every table first, so that a refusal is quick, and then fill them."""
         planned = [self._intention(name, node) for name, node in self.costs.items()]
         planned += [
@@ -118,10 +118,10 @@ class _Reader:
                 raise each.node.error(f"{quoted(each.name)} has more than {MAX_ARITY} variables.")
             size = math.prod(self._shape(each.variables))
             cells, work = cells + size, work + size * each.work
-            if cells > MAX_CELLS or work > MAX_WORK:
+            if cells > MAX_CELLS or work > max_work:
                 raise each.node.error(
                     f"with {quoted(each.name)}, the tables pass the limit of {MAX_CELLS:,} cells "
-                    f"or of {MAX_WORK:,} operations to fill them."
+                    f"or of {max_work:,} operations to fill them."
                 )
         objective = self.sections["objective"].text("objective").lower()
         if objective not in ("min", "max"):

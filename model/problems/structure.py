@@ -7,6 +7,8 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
+Actions = NDArray[np.integer] | Sequence[int]
+
 
 class Structure:
     """Domain sizes and constraint scopes, with the arithmetic to find a joint action's cells."""
@@ -24,7 +26,7 @@ class Structure:
             np.int64,
         )
 
-    def places(self, actions: NDArray[np.integer] | Sequence[int]) -> NDArray[np.int64]:
+    def places(self, actions: Actions) -> NDArray[np.int64]:
         """The flat position of each constraint's cell. The last axis of `actions` is the agent."""
         steps = np.asarray(actions)[..., self.scope_agents] * self.scope_strides
         return np.asarray(np.add.reduceat(steps, self.scope_starts[:-1], -1) + self.table_starts)

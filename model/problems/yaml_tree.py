@@ -91,7 +91,7 @@ def _build(text: str) -> list[Node]:
     anchors: dict[str | None, tuple[Node, int, int]] = {}
     nodes = characters = 0
     for event in yaml.parse(text, Loader=yaml.CBaseLoader):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else 0
         if isinstance(event, yaml.ScalarEvent):
             node = Node(
                 "text", line, event.value, bool(event.style) or event.tag == "tag:yaml.org,2002:str"

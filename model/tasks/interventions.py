@@ -25,13 +25,13 @@ def apply(model: "NetworkModel[Any]", event: Event) -> None:
         case "rate":
             model.workload.rate = float(event.arguments[0])
         case "remove":
-            _remove(model, model.workers[model.agent_number(event.arguments[0])])
+            _remove(model, model.workers[event.agents[0]])
         case "add":
             _add(model)
 
 
 def _relate(model: "NetworkModel[Any]", event: Event) -> None:
-    one, other = (model.workers[model.agent_number(text)] for text in event.arguments[::2])
+    one, other = (model.workers[number] for number in event.agents)
     state = UNRELATED if event.kind == "cut" else SUBORDINATE if event.arguments[1] == ">" else PEER
     if one is not other and one.relation_to(other) == state:
         how = "already have that relation" if state else "have no link to cut"

@@ -17,6 +17,7 @@ class TaskNetworkModel(NetworkModel[TaskParameters]):
     title = "Task network"
     parameters_type = TaskParameters
     metric_names = ("profit_ratio", "profit", *FLOW_METRICS)
+    series_names = ("recent_profit_ratio", "profit", "peer_links", "hierarchy_links")
     curves = (
         Curve("Profit as a share of Central's", {"recent_profit_ratio": "last 100 steps"}),
         LINKS,

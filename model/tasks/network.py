@@ -33,13 +33,13 @@ def ratio(part: float, whole: float) -> float | None:
 class NetworkModel(LabModel[P]):
     """In `graph`, peers have an edge each way, and a superior has one to its subordinate."""
 
-    edge_columns = {"peer": "peer_links", "hierarchy": "hierarchy_links"}  # noqa: RUF012
+    edge_columns = {"peer": "peer_links", "hierarchy": "hierarchy_links"}
     agent_columns = {
         "agent_profit": "profit",
         "busy_until": "free",
         "fee": "fee",
         "search_cost": "search_cost",
-    }  # noqa: RUF012
+    }
 
     def first_workers(self) -> list[Worker]:
         """The agents at the start."""

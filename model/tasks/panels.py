@@ -110,7 +110,9 @@ def _negotiation(model: "NetworkModel[Any]", talks: Negotiation) -> list[Panel]:
     before, after = talks.states[0], talks.states[chosen]
     outcome: dict[str, object] = {
         "Before": states[0],
-        "Chosen pair": f"{i}: {action_name(before, after)}; {j}: {action_name(before.reverse, after.reverse)}",
+        "Chosen pair": (
+            f"{i}: {action_name(before, after)}; {j}: {action_name(before.reverse, after.reverse)}"
+        ),
         "After": states[chosen],
     }
     panels = [facts("Last negotiation", outcome)]

@@ -39,7 +39,8 @@ class NetworkParameters(Parameters):
     )
     network: Any = parameter(
         "random",
-        "The starting organisation: random, links such as 1-2,1>3 (1 above 3), or a .csv or .graphml file.",
+        "The starting organisation: random, links such as 1-2,1>3 (1 above 3), or a .csv or "
+        ".graphml file.",
     )
     names: str = parameter("", "Names of the agents, split by |. A network file fills this in.")
     peer_share: float = parameter(0.5, "Chance that a starting link joins peers.", 0, 1)
@@ -153,13 +154,13 @@ def _organisation(links: list[Link], agents: int) -> list[Link]:
             )
         if first.source != link.source:
             pairs[frozenset(link[:2])] = first._replace(directed=False)
-    graph: nx.Graph[int] = nx.Graph([link[:2] for link in pairs.values()])
+    graph = nx.Graph([link[:2] for link in pairs.values()])
     graph.add_nodes_from(range(1, agents + 1))
     if apart := set(graph) - nx.node_connected_component(graph, 1):
         raise InputError(
             f"The network must be connected, but agent {min(apart)} cannot reach agent 1."
         )
-    hierarchy: nx.DiGraph[int] = nx.DiGraph([link[:2] for link in pairs.values() if link.directed])
+    hierarchy = nx.DiGraph([link[:2] for link in pairs.values() if link.directed])
     if not nx.is_directed_acyclic_graph(hierarchy):
         cycle = ", ".join(f"{edge[0]}>{edge[1]}" for edge in nx.find_cycle(hierarchy)[:10])
         raise InputError(f"Superiors cannot form a cycle, but the network has {cycle}.")

@@ -26,11 +26,12 @@ class WorkshopModel(NetworkModel[WorkshopParameters]):
     title = "Workshop"
     parameters_type = WorkshopParameters
     metric_names = ("profit_share", "profit", *FLOW_METRICS)
+    series_names = ("recent_profit_share", "profit", "peer_links", "hierarchy_links")
     curves = (
         Curve("Profit as a share of work offered", {"recent_profit_share": "last 200 steps"}),
         LINKS,
     )
-    agent_columns = {**NetworkModel.agent_columns, "action": "action"}  # noqa: RUF012
+    agent_columns = {**NetworkModel.agent_columns, "action": "action"}
 
     def build(self) -> None:
         self.log: list[Shift] = []
