@@ -1,0 +1,242 @@
+"""Brys et al. 2012, Tables 4 to 6 and Figures 9 to 11: teams that learn their graph."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from coordlab.experiments.experiment import Experiment
+from coordlab.experiments.papers.findings import (
+    Cell,
+    Picture,
+    Plot,
+    Section,
+    Size,
+    Stored,
+    Study,
+    Table,
+    finding,
+)
+from coordlab.experiments.papers.fixed_graphs import GRAPHS, READINGS, Printed, Scores, label, note
+from coordlab.experiments.papers.speed import relative_speed
+from coordlab.experiments.pools import cores
+from coordlab.experiments.results import Results
+from coordlab.experiments.statistics import Estimate, Reals
+from coordlab.model.coordination.graphs import draw_graph
+from coordlab.model.coordination.parameters import CoordinationParameters, GraphLearningParameters
+from coordlab.model.coordination.trials import Trials
+
+LEARNED = {"learned, limit 1": 1, "learned, limit 2": 2}
+FIXED = ("independent", "matched", "complete")
+TABLE_4 = {
+    "independent": Printed(86.2, 374),
+    "matched": Printed(91.1, 243),
+    "learned, limit 1": Printed(94.5, 290),
+    "learned, limit 2": Printed(94.7, 240),
+    "complete": Printed(100, 1),
+}
+TABLE_6 = {
+    "independent": Printed(88.9, 315),
+    "matched": Printed(90.2, 101),
+    "learned, limit 1": Printed(94.2, 254),
+    "learned, limit 2": Printed(94.3, 204),
+    "complete": Printed(100, 1),
+}
+CLUSTERS = {"1-2-3": (0, 1, 2), "5-6": (4, 5), "4-7": (3, 6)}
+TABLE_5 = {1: (0.68, 1.53, 0.13), 2: (0.85, 1.54, 0.33)}
+
+
+def plan(problem: str, size: Size) -> dict[str, Experiment]:
+    """The bandit, at both limits and in both readings."""
+    cases = {
+        label(row, reading): {"problem": problem, "unseen": reading, "max_partners": limit}
+        for reading in READINGS
+        for row, limit in LEARNED.items()
+    }
+    return {
+        f"learned-{problem}": Experiment.of(
+            "graph-learning", cases, runs=size.problems, seed=size.seed
+        )
+    }
+
+
+def curves_on(values: dict[str, Any], seeds: Sequence[int], graphs: Sequence[str]) -> Reals:
+    """For each seed's problem and its graph, the mean reward at each play of 1,000 fresh teams."""
+    params = GraphLearningParameters.parse(values)
+
+    def curve(seed: int, graph: str) -> Reals:
+        partners = draw_graph(CoordinationParameters.parse(values | {"graph": graph}), seed)
+        return Trials(params, params.draw_problem(seed), seed).final_curve(partners)
+
+    with ThreadPoolExecutor(cores()) as threads:
+        return np.array(list(threads.map(curve, seeds, graphs)))
+
+
+@functools.lru_cache(maxsize=32)
+def fixed_rewards(problem: str, reading: str, graph: str, seeds: tuple[int, ...]) -> Reals:
+    """A fixed graph, measured on the same problems and teams as the learned ones."""
+    return curves_on({"problem": problem, "unseen": reading}, seeds, [graph] * len(seeds))[
+        :, -1
+    ].copy()
+
+
+def seeds_of(results: Results) -> tuple[int, ...]:
+    """The seed of each run."""
+    return tuple(results.column(results.settings[0]["label"], "run_seed").tolist())
+
+
+def _quality(
+    results: Results, number: int, figure: int, title: str, printed: dict[str, Printed]
+) -> Section:
+    problem, seeds = results.settings[0]["parameters"]["problem"], seeds_of(results)
+    learned = Scores.of(results, "complete")
+    fixed = {
+        label(row, r): fixed_rewards(problem, r, row, seeds) for row in FIXED for r in READINGS
+    }
+    scores = Scores({**learned.rewards, **fixed}, learned.optima, "complete")
+    rows, partners = [], {}
+    for row in printed:
+        if row in LEARNED:
+            partners[row] = results.column(label(row, "skip"), "partners")
+            graphs = [
+                {"graph": graph} for graph in results.column(label(row, "skip"), "learned_graph")
+            ]
+        else:
+            params, graphs = (
+                CoordinationParameters.parse({"problem": problem, "graph": row}),
+                [GRAPHS[row]],
+            )
+            partners[row] = np.array(
+                [np.mean([len(each) for each in draw_graph(params, seed)]) for seed in seeds]
+            )
+        rows.append(
+            scores.row(row, printed[row], partners[row].mean(), relative_speed(problem, graphs))
+        )
+
+    findings, plots = [], []
+    one, two = LEARNED
+    for r in READINGS:
+        spare = {
+            row: Estimate.of(_random_partners(k) - results.column(label(row, r), "partners"))
+            for row, k in LEARNED.items()
+        }
+        findings += [
+            finding(
+                "One learned partner beats the matched graph", r, scores.lead(one, "matched", r)
+            ),
+            finding(
+                "Two learned partners beat the matched graph", r, scores.lead(two, "matched", r)
+            ),
+            finding(
+                "The two limits are within a point of each other",
+                r,
+                scores.lead(two, one, r),
+                -1,
+                1,
+            ),
+            finding("Learned graphs have fewer partners than random ones", r, spare),
+        ]
+        if problem == "random-weights":
+            gain = scores.lead("matched", "independent", r)
+            findings.append(
+                finding("The matched graph gains under 3 points over none", r, gain, -np.inf, 3)
+            )
+        levels = {row: float(fixed[label(row, r)].mean()) for row in FIXED}
+        plots.append(
+            Plot(
+                f"unseen={r}", results, "reward", [(label(row, r), row) for row in LEARNED], levels
+            )
+        )
+    detail = " A run is one problem, measured by 1,000 teams. Partners and speed are under skip."
+    table = Table(f"table{number}", f"Table {number}", note("complete") + detail, rows)
+    return Section(
+        f"Table {number}: {title}",
+        [table],
+        findings,
+        [Picture(f"figure{figure}", f"Figure {figure}: {title}", plots)],
+    )
+
+
+def _random_edge_chance(limit: int) -> float:
+    return 1 - (6 / 7) ** limit
+
+
+def _random_partners(limit: int) -> float:
+    return 6 * _random_edge_chance(limit)
+
+
+def _table_4(stored: Stored) -> Section:
+    return _quality(stored["learned-clustered"], 4, 9, "learning the graph", TABLE_4)
+
+
+def _table_6(stored: Stored) -> Section:
+    return _quality(stored["learned-random-weights"], 6, 11, "random weights", TABLE_6)
+
+
+def _edges_per_pair(texts: Sequence[str], cluster: Sequence[int]) -> Reals:
+    graphs = [draw_graph(CoordinationParameters.parse({"graph": text}), 0) for text in texts]
+    pairs = list(itertools.permutations(cluster, 2))
+    return np.array([2 * sum(j in graph[i] for i, j in pairs) / len(pairs) for graph in graphs])
+
+
+def _table_5(stored: Stored) -> Section:
+    results = stored["learned-clustered"]
+    graphs = {
+        (k, r): results.column(label(row, r), "learned_graph")
+        for row, k in LEARNED.items()
+        for r in READINGS
+    }
+    edges = {
+        (k, r, name): _edges_per_pair(graphs[k, r], group)
+        for k, r in graphs
+        for name, group in CLUSTERS.items()
+    }
+    rows: list[dict[str, Cell]] = [
+        {
+            "limit": limit,
+            "agents": name,
+            "random graphs": round(2 * _random_edge_chance(limit), 2),
+            "paper": paper,
+            **{r: Estimate.of(edges[limit, r, name]) for r in READINGS},
+            "runs": results.manifest["runs"],
+        }
+        for limit, printed in TABLE_5.items()
+        for name, paper in zip(CLUSTERS, printed, strict=True)
+    ]
+    findings = []
+    for r in READINGS:
+        excess = {
+            (k, name): edges[k, r, name] - 2 * _random_edge_chance(k)
+            for k in TABLE_5
+            for name in CLUSTERS
+        }
+        strong = {
+            f"{name}, limit {k}": Estimate.of(x) for (k, name), x in excess.items() if name != "4-7"
+        }
+        weak = {f"4-7, limit {k}": Estimate.of(-excess[k, "4-7"]) for k in TABLE_5}
+        findings += [
+            finding("Strongly constrained agents get more edges than by chance", r, strong),
+            finding("Agents 4 and 7 get fewer edges than by chance", r, weak),
+        ]
+    table = Table(
+        "table5",
+        "Table 5",
+        "Mean number of directed edges between two agents of a group.",
+        rows,
+        digits=2,
+    )
+    first = {f"limit {k}": list(graphs[k, "skip"][:5]) for k in TABLE_5}
+    picture = Picture(
+        "figure10", "Figure 10: the graphs learned on the first five problems", graphs=first
+    )
+    return Section("Table 5: where learned edges gather", [table], findings, [picture])
+
+
+STUDIES = {
+    "table4": Study(functools.partial(plan, "clustered"), _table_4),
+    "table5": Study(functools.partial(plan, "clustered"), _table_5),
+    "table6": Study(functools.partial(plan, "random-weights"), _table_6),
+}

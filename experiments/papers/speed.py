@@ -1,0 +1,35 @@
+"""How fast teams learn on some graphs, relative to the complete graph, in the compiled engine."""
+
+import time
+from collections.abc import Sequence
+
+from coordlab.experiments.statistics import Estimate
+from coordlab.model import run_seeds
+from coordlab.model.coordination.ensemble import teams
+from coordlab.model.coordination.graphs import as_array, draw_graph
+from coordlab.model.coordination.parameters import CoordinationParameters
+from coordlab.model.engine.teams import play
+
+SAMPLES = 8
+_TEAMS = 256
+
+
+def _seconds(values: dict[str, object], seed: int) -> float:
+    params = CoordinationParameters.parse(values)
+    setup = teams(
+        params, params.draw_problem(seed).payoffs[None], as_array([draw_graph(params, seed)])
+    )
+    began = time.perf_counter()
+    play(setup, run_seeds(seed, 0, _TEAMS))
+    return time.perf_counter() - began
+
+
+def relative_speed(problem: str, graphs: Sequence[dict[str, object]]) -> Estimate:
+    """Each of `graphs` holds the parameters of one graph; they are used in turn."""
+    complete: dict[str, object] = {"problem": problem, "graph": "complete"}
+    _seconds(complete, 0)  # Compiled code loads on first use.
+    ratios = [
+        _seconds(complete, seed) / _seconds({"problem": problem} | graphs[seed % len(graphs)], seed)
+        for seed in range(SAMPLES)
+    ]
+    return Estimate.of(ratios)

@@ -1,0 +1,144 @@
+"""Solve a user's problem from its global reward alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from coordlab.model import CoordinationModel, InputError, Problem, run_seeds
+from coordlab.model.coordination.ensemble import engine_obstacle, play_runs
+from coordlab.model.coordination.parameters import CoordinationParameters
+from coordlab.model.parameters import checked_seed
+from coordlab.model.problems.exact import Proof, prove
+from coordlab.model.randomness import fresh_seed
+
+TEAMS = 32
+_POLISH_WORK = 10**8  # Table look-ups; more teams are polished while it lasts.
+
+
+@dataclass(frozen=True)
+class Solution:
+    """An assignment in the problem's own names and sense."""
+
+    problem: Problem
+    actions: Sequence[int] | None
+    proof: Proof
+    seed: int | None = None
+    plays: int = 0
+    learned_value: float | None = None
+    """What the teams reached before the polish."""
+
+    def plain(self) -> dict[str, Any]:
+        """As `solve --json` prints it. `value` leaves out violated hard constraints."""
+        problem, actions, optimum = self.problem, self.actions, self.proof.optimum
+        value = None if actions is None else problem.value(actions)
+        gap = None
+        if (
+            actions is not None
+            and value is not None
+            and optimum is not None
+            and problem.allows(actions)
+        ):
+            gap = abs(value - optimum)
+        return {
+            "value": value,
+            "assignment": None if actions is None else problem.assignment(actions),
+            "violations": None if actions is None else problem.violations(actions),
+            "optimum": optimum,
+            "gap": gap,
+            "proof": self.proof.status,
+            "objective": problem.objective,
+            "plays": self.plays,
+            "learned_value": self.learned_value,
+            "seed": self.seed,
+        }
+
+
+def solve(
+    problem: Any,
+    *,
+    seed: int | None = None,
+    exact: bool = False,
+    teams: int | None = None,
+    polish: bool = True,
+    time_limit: float = 20.0,
+    parameters: Mapping[str, Any] | None = None,
+) -> Solution:
+    """Let teams learn a problem or a problem file, and return the best assignment they played.
+
+    By default the agents are independent learners, who do not even see who shares a constraint.
+    The optimum is sought separately, for `time_limit` seconds, and only to report the distance.
+    """
+    params = _parameters({**(parameters or {}), "problem": problem})
+    own = params.own_problem
+    if own is None:
+        raise InputError("solve takes a problem file. For a built-in problem use 'coordlab run'.")
+    if teams is not None and not 1 <= teams <= 10_000:
+        raise InputError(f"teams must be between 1 and 10,000, not {teams}.")
+    if exact:
+        proof = prove(own, time_limit)
+        return Solution(own, proof.actions, proof)
+
+    def rank(actions: Sequence[int]) -> tuple[bool, float]:
+        # Rounded on the learners' scale, so that rescaling the costs breaks no tie differently.
+        return own.allows(actions), round((own.reward(actions) - own.scale[0]) * own.scale[1], 5)
+
+    seed = fresh_seed() if seed is None else checked_seed(seed)
+    found = sorted(_learn(params, seed, teams), key=rank, reverse=True)
+    plays, learned = len(found) * params.steps, own.value(found[0])
+    if polish and not params.noise:  # One noisy play cannot tell which action is better.
+        tries = 0
+        for actions in list(found):
+            if tries * max(100, len(own.structure.scopes)) < _POLISH_WORK:
+                better, spent = take_turns(own, actions)
+                found.append(better)
+                tries += spent
+        plays += tries
+    return Solution(own, max(found, key=rank), prove(own, time_limit), seed, plays, learned)
+
+
+def _parameters(values: dict[str, Any]) -> CoordinationParameters:
+    params = CoordinationParameters.parse(values)
+    values = values | {"problem": params.problem}
+    if params.learner == "ljal" and "graph" not in values:
+        longer = (
+            {}
+            if engine_obstacle(params)
+            else {"steps": min(50_000, max(2_000, 200 * params.n_agents))}
+        )
+        return CoordinationParameters.parse({"graph": "independent"} | longer | values)
+    return params
+
+
+def _learn(params: CoordinationParameters, seed: int, teams: int | None) -> Iterator[list[int]]:
+    """The joint action with the highest observed reward, from each team."""
+    if engine_obstacle(params):
+        for run_seed in run_seeds(seed, 0, teams or 4).tolist():
+            model = CoordinationModel(params, run_seed=run_seed)
+            model.run_model()
+            yield list(max(model.log, key=lambda play: play[1])[0])
+    else:
+        for played, _ in play_runs(params, run_seeds(seed, 0, teams or TEAMS)):
+            yield from played.best_actions.tolist()
+
+
+def take_turns(problem: Problem, start: Sequence[int]) -> tuple[list[int], int]:
+    """Ours: each agent in turn tries its other actions while the rest hold still.
+
+    It keeps an action if the global reward rises. Returns the result and the plays spent.
+    """
+    actions, sizes = np.array(start), problem.structure.sizes
+    best, plays, unchanged, agent = problem.reward(start), 1, 0, 0
+    margin = 1e-5 / problem.scale[1]
+    while unchanged < len(sizes):
+        kept = before = int(actions[agent])
+        for action in range(sizes[agent]):
+            if action != before:
+                actions[agent], plays = action, plays + 1
+                if (reward := problem.reward(actions)) > best + margin:
+                    best, kept = reward, action
+        actions[agent] = kept
+        unchanged = unchanged + 1 if kept == before else 1
+        agent = (agent + 1) % len(sizes)
+    return actions.tolist(), plays

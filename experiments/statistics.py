@@ -1,0 +1,104 @@
+"""Means and 95% intervals that can be gathered piece by piece. NaN marks a missing value."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+Reals = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Moments:
+    """For each column: how many values, their mean, and their summed squared deviations."""
+
+    count: Reals
+    mean: Reals
+    scatter: Reals
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> "Moments":
+        """The moments of each column of a table with a row for each run."""
+        table = np.asarray(values, dtype=np.float64)
+        missing = np.isnan(table)
+        if not missing.any():
+            mean = table[0] + (deviations := table - table[0]).mean(0)  # Exact for a constant.
+            deviations += table[0] - mean
+            scatter = np.einsum("i...,i...->...", deviations, deviations)
+            return cls(np.full(table.shape[1:], float(len(table))), mean, scatter)
+        count = (~missing).sum(0).astype(np.float64)
+        first = np.take_along_axis(table, missing.argmin(0)[None], 0)[0]
+        mean = np.nan_to_num(first) + np.nansum(table - first, 0) / np.maximum(count, 1)
+        return cls(count, mean, np.nansum((table - mean) ** 2, 0))
+
+    def __add__(self, other: "Moments") -> "Moments":
+        count, gap = self.count + other.count, other.mean - self.mean
+        share = other.count / np.maximum(count, 1)
+        scatter = self.scatter + other.scatter + gap**2 * self.count * share
+        return Moments(count, self.mean + gap * share, scatter)
+
+    @property
+    def means(self) -> Reals:
+        """NaN where there are no values."""
+        return np.where(self.count > 0, self.mean, np.nan)
+
+    @property
+    def _error(self) -> Reals:
+        count = np.where(self.count > 1, self.count, np.nan)
+        return np.asarray(np.sqrt(self.scatter / (count - 1) / count))
+
+    @property
+    def ci95(self) -> Reals:
+        """The half-width of Student's interval; NaN for fewer than two values."""
+        return np.asarray(special.stdtrit(np.maximum(self.count - 1, 1), 0.975) * self._error)
+
+    @property
+    def p_values(self) -> Reals:
+        """Of the two-sided t-test that the mean is 0. On differences, that is the paired test."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.asarray(2 * special.stdtr(self.count - 1, -np.abs(self.mean / self._error)))
+
+
+class Estimate(NamedTuple):
+    """A mean, the half-width of its 95% interval, and how many runs it rests on."""
+
+    mean: float
+    ci95: float
+    runs: int
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> "Estimate":
+        """The mean of one value for each run."""
+        moments = Moments.of(values)
+        return cls(float(moments.means), float(moments.ci95), int(moments.count))
+
+    @classmethod
+    def percent(cls, parts: ArrayLike, wholes: ArrayLike) -> "Estimate":
+        """A ratio of paired means, in percent, with its interval by the delta method."""
+        part, whole = np.asarray(parts, np.float64), np.asarray(wholes, np.float64)
+        both = ~np.isnan(part + whole)
+        if not both.any():
+            return cls(np.nan, np.nan, 0)
+        part, whole = part[both], whole[both]
+        ratio = part.mean() / whole.mean()
+        residual = cls.of((part - ratio * whole) / whole.mean())
+        return cls(100 * float(ratio), 100 * residual.ci95, residual.runs)
+
+    def text(self, digits: int = 1, sign: str = "") -> str:
+        """Such as `93.1 ± 0.2`."""
+        if not self.runs:
+            return ""
+        interval = f" ± {self.ci95:.{digits}f}" if self.runs > 1 else ""
+        return f"{self.mean:{sign}.{digits}f}{interval}"
+
+
+def shown(mean: float, ci95: float, sign: str = "") -> str:
+    """A mean and its interval, to the precision that the interval supports."""
+    if np.isnan(mean):
+        return "n/a"
+    if np.isnan(ci95) or ci95 <= 1e-9 * abs(mean):
+        return f"{mean:{sign},.0f}" if abs(mean) >= 1e5 else f"{mean:{sign},.5g}"
+    digits = max(0, 1 - int(np.floor(np.log10(ci95))))
+    return f"{mean:{sign},.{digits}f} ± {ci95:,.{digits}f}"

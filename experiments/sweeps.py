@@ -1,0 +1,154 @@
+"""Turn a sweep file, or the same content as a dict, into an experiment."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import StrictInt
+
+from coordlab.experiments.execute import Progress, run_experiment
+from coordlab.experiments.experiment import Engine, Experiment, Setting
+from coordlab.experiments.results import Results
+from coordlab.experiments.toml_files import read_toml
+from coordlab.model import InputError, model_type
+from coordlab.model.errors import quoted, unknown
+from coordlab.model.files import naming, read_bytes
+from coordlab.model.parameters import Spec
+
+MAX_SETTINGS = 9_999
+Values = dict[str, Any]
+
+
+class SweepFile(Spec):
+    """Every case is crossed with the full grid of the parameters that have a list of values."""
+
+    model: str
+    name: str = ""
+    runs: StrictInt = 20
+    seed: StrictInt | None = None
+    steps: StrictInt | None = None
+    series: bool = False
+    metric: str | None = None
+    engine: Engine = "auto"
+    baseline: Values | None = None
+    parameters: Values = {}
+    cases: list[Values] = []
+
+    def experiment(self, folder: Path | None, limit: int = MAX_SETTINGS) -> Experiment:
+        """Check every setting, and pair each with its baseline."""
+        kind = model_type(self.model).parameters_type
+        points, settings = self._points(limit), []
+        for label, values in points:
+            for name in values:
+                if name not in (*kind.model_fields, "name"):
+                    raise unknown("parameter", name, kind.model_fields)
+            with naming(f"setting {quoted(label)}"):
+                settings.append(
+                    Setting(
+                        label, kind.parse({k: v for k, v in values.items() if k != "name"}, folder)
+                    )
+                )
+        if len({each.label for each in settings}) < len(settings):
+            raise InputError("two settings are the same, or two cases have one name.")
+        plain = [each.params.plain() for each in settings]
+        given = dict.fromkeys(name for _, values in points for name in values if name != "name")
+        varied = [name for name in given if len({each[name] for each in plain}) > 1]
+        paired = [
+            Setting(s.label, s.params, b)
+            for s, b in zip(settings, self._baselines(points), strict=True)
+        ]
+        return Experiment(
+            self.model,
+            paired,
+            self.runs,
+            self.seed,
+            self.name,
+            self.series,
+            self.metric,
+            varied,
+            self.engine,
+        )
+
+    @property
+    def _grid(self) -> dict[str, list[Any]]:
+        return {
+            k: list(v) for k, v in self.parameters.items() if isinstance(v, list | tuple | range)
+        }
+
+    def _points(self, limit: int) -> list[tuple[str, Values]]:
+        grid, cases = self._grid, self.cases or [{}]
+        for name, values in grid.items():
+            if not values:
+                raise InputError(f"the list of values for {name} is empty.")
+        if (count := len(cases) * math.prod(map(len, grid.values()))) > limit:
+            raise InputError(f"that makes {count:,} settings, more than the limit of {limit:,}.")
+        if "name" in self.parameters:
+            raise InputError("'name' belongs at the top of the file, or in a case.")
+        if self.steps is not None and "steps" in self.parameters:
+            raise InputError("steps is given twice: at the top, and under [parameters].")
+        fixed = ({} if self.steps is None else {"steps": self.steps}) | self.parameters
+        points = []
+        for case in cases:
+            if both := set(case) & set(grid):
+                raise InputError(
+                    f"{min(both)} is both set in a case and varied under [parameters]."
+                )
+            for combination in itertools.product(*grid.values()):
+                point = dict(zip(grid, combination, strict=True))
+                named = (
+                    [str(case["name"])] if "name" in case else [f"{k}={v}" for k, v in case.items()]
+                )
+                label = ", ".join([*named, *(f"{k}={v}" for k, v in point.items())])
+                points.append((label or "defaults", fixed | case | point))
+        return points
+
+    def _baselines(self, points: list[tuple[str, Values]]) -> list[int | None]:
+        """A setting's baseline has the values in `baseline`, and otherwise the setting's own."""
+        if not self.baseline:
+            return [None, *[0] * (len(points) - 1)]
+        wanted = self.baseline
+        kept = [name for name in self._grid if name not in wanted]
+        per_case = len(points) // max(1, len(self.cases))
+        within_case = all(name in self._grid for name in wanted)
+
+        def group(index: int) -> str:
+            return repr(
+                [within_case and index // per_case, *(points[index][1][name] for name in kept)]
+            )
+
+        matches = [
+            k
+            for k, (_, values) in enumerate(points)
+            if all(n in values and values[n] == v for n, v in wanted.items())
+        ]
+        by_group = {group(index): index for index in matches}
+        if not matches or len(by_group) < len(matches):
+            how = "fits more than one case" if matches else "is not among the settings"
+            raise InputError(f"the baseline {quoted(wanted)} {how}.")
+        return [None if by_group[group(k)] == k else by_group[group(k)] for k in range(len(points))]
+
+
+def load_sweep(source: str | Path | Mapping[str, Any]) -> Experiment:
+    """Read and check a whole sweep. File names in a sweep file start at that file's folder."""
+    if isinstance(source, Mapping):
+        return SweepFile.parse(source).experiment(Path())
+    path = Path(source)
+    content = read_bytes(path)
+    with naming(path):
+        return SweepFile.parse({"name": path.stem} | read_toml(content)).experiment(path.parent)
+
+
+def sweep(
+    source: str | Path | Mapping[str, Any],
+    out: str | Path,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    """Run or resume a sweep in the folder `out`."""
+    return run_experiment(
+        load_sweep(source), out, jobs=jobs, scheduler=scheduler, progress=progress
+    )

@@ -1,0 +1,72 @@
+"""How long runs take: a rough guess for cutting jobs, and a measured one for `--dry-run`."""
+
+import time
+
+from coordlab.experiments.experiment import Experiment, Setting
+from coordlab.experiments.jobs import OPTIMA
+from coordlab.model.coordination.ensemble import play_runs
+from coordlab.model.coordination.parameters import (
+    CoordinationParameters,
+    GraphLearningParameters,
+    TeamParameters,
+)
+from coordlab.model.problems.exact import QUICK_CELLS
+from coordlab.model.tasks.parameters import NetworkParameters
+
+_PROBED_SETTINGS = 12
+_PROBE_SECONDS = 0.3
+
+
+def guess_seconds(experiment: Experiment, setting: Setting) -> float:
+    """One run, within a factor of ten or so. It depends on no clock, so it is repeatable."""
+    params = setting.params
+    if isinstance(params, NetworkParameters):
+        return params.steps * (4e-5 + params.n_agents * (2e-6 + 1e-4 * params.task_rate))
+    if isinstance(params, GraphLearningParameters):
+        plays = (params.steps * params.trial_runs + params.final_runs) * params.trial_plays
+        return plays * _play_seconds(params, params.trial_plays, not setting.obstacle)
+    assert isinstance(params, CoordinationParameters)
+    return params.steps * _play_seconds(params, params.steps, experiment.side_by_side(setting))
+
+
+def _play_seconds(params: TeamParameters, plays: int, compiled: bool) -> float:
+    if params.learner == "factored":
+        return 1e-3 + 8e-9 * params.n_actions**2 * params.n_agents**2 * min(plays, 1000)
+    if not compiled:
+        return 3e-5 * params.n_agents
+    per_agent = 2.5e-9 * params.n_actions * max(1.0, plays / 1000)
+    return params.n_agents * per_agent + len(params.structure.scopes) * 1e-9
+
+
+def guess_optimum_seconds(setting: Setting) -> float:
+    """What each of the first runs spends on its optimum."""
+    params = setting.params
+    if not isinstance(params, CoordinationParameters) or params.own_problem:
+        return 0.0
+    cells = params.n_actions**params.n_agents
+    return 2e-4 + 1e-8 * cells if cells <= max(QUICK_CELLS, params.family.cells) else 0.0
+
+
+def measure_seconds(experiment: Experiment) -> float:
+    """The whole experiment on one core, from timing the start of a run in a few settings."""
+    every = -(-len(experiment.settings) // _PROBED_SETTINGS)
+    probed = experiment.settings[::every]
+    _probe(experiment, probed[0])  # Compiled code loads on first use.
+    return sum(_probe(experiment, each) for each in probed) * len(experiment.settings) / len(probed)
+
+
+def _probe(experiment: Experiment, setting: Setting) -> float:
+    params, began = setting.params, time.perf_counter()
+    if experiment.side_by_side(setting):
+        assert isinstance(params, CoordinationParameters)
+        runs = min(experiment.runs, 16 * max(1, int(0.002 / guess_seconds(experiment, setting))))
+        list(play_runs(params, range(runs)))
+        optima = guess_optimum_seconds(setting) * min(experiment.runs, OPTIMA)
+        return (time.perf_counter() - began) / runs * experiment.runs + optima
+    model = experiment.model_type(params, run_seed=0)
+    built = time.perf_counter()
+    while model.running and (not model.steps or time.perf_counter() - built < _PROBE_SECONDS):
+        model.step()
+    return (
+        built - began + (time.perf_counter() - built) * params.steps / model.steps
+    ) * experiment.runs

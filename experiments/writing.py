@@ -1,0 +1,57 @@
+"""Write files whole or not at all, and keep users' text from becoming spreadsheet formulas."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Interrupted(RuntimeError):  # noqa: N818
+    """Work stopped for a reason outside the input. What was finished is kept."""
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is complete and on disk."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise Interrupted(
+            f"Cannot write {path}: {error.strerror or error}. Finished runs are kept: "
+            "mend that, and the same command goes on from here."
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic(path) as file:
+        file.write(text.encode())
+
+
+def inert(value: Any) -> Any:
+    """Text that a spreadsheet would run gets a leading apostrophe."""
+    return (
+        f"'{value}"
+        if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+        else value
+    )
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """A small frame as CSV that is safe to open in a spreadsheet."""
+    safe = frame.rename(columns=inert)
+    for column in safe.select_dtypes(exclude="number"):
+        safe[column] = safe[column].map(inert)
+    return str(safe.to_csv(index=False, lineterminator="\n"))
