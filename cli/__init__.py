@@ -1,0 +1,1 @@
+"""The `coordlab` command. Each subcommand parses, calls and prints; heavy imports wait for it."""

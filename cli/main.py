@@ -1,0 +1,57 @@
+"""The entry point, and how errors become exit statuses."""
+
+import sys
+from typing import Any
+
+import click
+
+from coordlab.cli import dashboard, parameters, problems, render, reproduce, run, sweep
+
+
+class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """With no command, open the dashboard."""
+        if not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version")):
+            args = ["dashboard", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Bad input exits with 2, interrupted work with 1, and Ctrl-C with 130."""
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("\nStopped. With --out, the same command goes on from here.", err=True)
+            sys.exit(130)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            from coordlab.experiments import Interrupted
+            from coordlab.model import InputError
+
+            if not isinstance(error, InputError | Interrupted):
+                raise
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="coordlab")
+def main() -> None:
+    """A laboratory for agents that learn whom to work with.
+
+    The models are coordination, graph-learning, task-network and workshop. With no command,
+    the dashboard opens.
+    """
+
+
+for _command in (
+    dashboard.dashboard,
+    run.run,
+    sweep.sweep,
+    reproduce.reproduce,
+    problems.solve,
+    problems.export,
+    render.render,
+    parameters.parameters,
+):
+    main.add_command(_command)

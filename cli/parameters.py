@@ -1,0 +1,29 @@
+"""`coordlab parameters`."""
+
+import click
+
+from coordlab.cli import options
+
+
+@click.command()
+@click.argument("models", nargs=-1, metavar="[MODEL]...")
+@options.plugin
+def parameters(models: tuple[str, ...]) -> None:
+    """List each model's parameters, as Markdown tables."""
+    from coordlab.model import MODELS, model_type
+
+    kinds = [model_type(name) for name in models or MODELS]
+    click.echo("# Parameters\n\nThis is the output of `coordlab parameters`.")
+    for kind in kinds:
+        click.echo(
+            f"\n## {kind.name}\n\nMetrics: {', '.join(f'`{m}`' for m in kind.metric_names)}.\n"
+        )
+        click.echo("| name | default | values | meaning |\n|---|---|---|---|")
+        for each in kind.parameters_type.describe():
+            span = "" if each["low"] is None else f"{each['low']:,.9g} to {each['high']:,.9g}"
+            default = "none" if each["default"] in (None, "") else each["default"]
+            meaning = each["help"].replace("|", "\\|")
+            click.echo(
+                f"| `{each['name']}` | {default} | {', '.join(each['choices']) or span} | "
+                f"{meaning} |"
+            )

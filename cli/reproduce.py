@@ -1,0 +1,81 @@
+"""`coordlab reproduce`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from coordlab.cli import options, printing
+
+
+@click.command()
+@click.argument("studies", nargs=-1)
+@click.option("--full", is_flag=True, help="The paper's run counts: hours for Tables 4 to 6.")
+@click.option(
+    "--problems",
+    type=click.IntRange(2, 100_000),
+    help="Problems for each row of learned graphs. [default: 12, or 1,000 with --full]",
+)
+@click.option("--seed", type=int, default=1, show_default=True)
+@click.option(
+    "--out",
+    type=options.FOLDER,
+    default="results/reproduce",
+    show_default=True,
+    help="The same command resumes it.",
+)
+@options.jobs
+@options.scheduler
+def reproduce(
+    studies: tuple[str, ...],
+    full: bool,
+    problems: int | None,
+    seed: int,
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+) -> None:
+    """Rebuild the papers' tables and figures, and judge their claims.
+
+    STUDIES are table1 to table6, learn-adapt, beyond (our factored, discover and load-aware),
+    or all of these, which is the default. search looks for a setting that fits the LJAL paper.
+    """
+    from tqdm import tqdm
+
+    from coordlab.experiments.papers import reproduce as papers
+    from coordlab.experiments.papers.findings import Size
+    from coordlab.viz.reports import write_papers_report
+
+    size = Size(full, problems or (papers.PAPER_PROBLEMS if full else papers.QUICK_PROBLEMS), seed)
+    layout = "{desc}{percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
+    interval = 0.2 if sys.stderr.isatty() else 20.0
+    with tqdm(
+        total=1.0, bar_format=layout, smoothing=0, mininterval=interval, miniters=0, delay=0.5
+    ) as bar:
+
+        def show(name: str, done: float, total: float) -> None:
+            bar.set_description(name, refresh=False)
+            bar.update(min(1.0, done / total if total else 1.0) - bar.n)
+
+        sections = papers.reproduce(
+            studies or ["all"], out, size, jobs=jobs, scheduler=scheduler, progress=show
+        )
+    write_papers_report(sections, out, size)
+    for section in sections:
+        printing.say()
+        printing.say(section.title)
+        for table in section.tables:
+            printing.table(
+                [
+                    list(table.rows[0]),
+                    *([table.text(c) for c in row.values()] for row in table.rows),
+                ]
+            )
+            printing.say()
+        printing.table(
+            [
+                (each.verdict, each.case, each.claim)
+                for each in sorted(section.findings, key=lambda f: f.claim)
+            ]
+        )
+    printing.say(f"Report: {out / 'report.html'}")

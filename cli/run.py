@@ -1,0 +1,88 @@
+"""`coordlab run`."""
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from coordlab.cli import options, printing
+
+if TYPE_CHECKING:
+    from coordlab.experiments import Results
+
+
+@click.command()
+@click.argument("model")
+@options.values
+@options.seed
+@options.steps
+@click.option(
+    "--runs", type=int, default=1, show_default=True, help="Runs, each with its own seed."
+)
+@options.jobs
+@click.option(
+    "--engine",
+    type=click.Choice(["auto", "mesa", "compiled"]),
+    default="auto",
+    help="Both engines give the same results.",
+)
+@click.option("--out", type=options.FOLDER, help="Store results, CSV, a PNG and a report here.")
+@options.as_json
+@options.plugin
+def run(
+    model: str,
+    values: dict[str, str],
+    seed: int | None,
+    steps: int | None,
+    runs: int,
+    jobs: int | None,
+    engine: str,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Run MODEL once or many times, and print its metrics."""
+    from coordlab.experiments import Experiment, run_experiment
+
+    values = options.with_steps(values, steps)
+    label = ", ".join(f"{name}={value}" for name, value in values.items()) or "defaults"
+    experiment = Experiment.of(
+        model, {label: values}, runs=runs, seed=seed, engine=engine, series=runs == 1
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        with options.progress_bar(model) as progress:
+            results = run_experiment(
+                experiment, out or scratch, jobs=jobs, progress=progress, export=bool(out)
+            )
+        (_print_json if as_json else _print_summary)(results)
+        if out:
+            from coordlab.viz.reports import write_report
+
+            write_report(results)
+            click.echo(f"Stored in {out}", err=True)
+        printing.exit_if_failed(results)
+
+
+def _print_json(results: "Results") -> None:
+    row = results.summary.iloc[0]
+    metrics = {
+        name: {"mean": printing.number(row[name]), "ci95": printing.number(row[f"{name}_ci95"])}
+        for name in results.metrics
+    }
+    about = {name: results.manifest[name] for name in ("model", "seed", "runs")}
+    printing.as_json(about | {"parameters": results.settings[0]["parameters"], "metrics": metrics})
+
+
+def _print_summary(results: "Results") -> None:
+    from coordlab.experiments.statistics import shown
+    from coordlab.viz.words import label
+
+    row, manifest, setting = results.summary.iloc[0], results.manifest, results.settings[0]
+    runs = f"{row['runs']:,} runs, mean ± 95% interval" if manifest["runs"] > 1 else "1 run"
+    printing.say(f"{manifest['model']} ({setting['label']}), seed {manifest['seed']}, {runs}")
+    printing.table(
+        [
+            (name, shown(row[name], row[f"{name}_ci95"]), label(name, setting["minimise"]))
+            for name in results.metrics
+        ]
+    )

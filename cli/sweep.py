@@ -1,0 +1,60 @@
+"""`coordlab sweep`."""
+
+import datetime
+from pathlib import Path
+
+import click
+
+from coordlab.cli import options, printing
+
+
+@click.command()
+@click.argument("file", type=options.FILE)
+@click.option("--out", type=options.FOLDER, help="The results folder. The same command resumes it.")
+@options.jobs
+@options.scheduler
+@click.option("--dry-run", is_flag=True, help="Check the file, and estimate the time.")
+@options.plugin
+def sweep(
+    file: Path, out: Path | None, jobs: int | None, scheduler: str | None, dry_run: bool
+) -> None:
+    """Run the experiment that a TOML FILE describes."""
+    from coordlab.experiments import load_sweep, pools, run_experiment, timing
+    from coordlab.experiments.conclusion import conclusion
+    from coordlab.experiments.statistics import shown
+
+    experiment = load_sweep(file)
+    if dry_run:
+        cores = max(1, min(jobs or pools.cores(), experiment.total_runs))
+        time = datetime.timedelta(seconds=round(timing.measure_seconds(experiment) / cores + 3))
+        printing.say(
+            f"{experiment.total_runs:,} runs: {len(experiment.settings):,} settings, "
+            f"{experiment.runs:,} runs each."
+        )
+        printing.say(f"Estimated time on {cores} cores: about {time} (hours:minutes:seconds).")
+        return
+    if out is None:
+        raise click.UsageError("Name a results folder with --out DIR.")
+    with options.progress_bar(file.name) as progress:
+        results = run_experiment(experiment, out, jobs=jobs, scheduler=scheduler, progress=progress)
+
+    from coordlab.viz.reports import write_report
+
+    write_report(results)
+    metric = results.manifest["metric"]
+    rows = [
+        (
+            row["setting"],
+            row["runs"],
+            shown(row[metric], row[f"{metric}_ci95"]),
+            shown(row[f"{metric}_diff"], row[f"{metric}_diff_ci95"], "+")
+            if row["baseline"]
+            else "baseline",
+        )
+        for row in results.summary.to_dict("records")
+    ]
+    printing.say(f"{experiment.model}, seed {results.manifest['seed']}, mean ± 95% interval")
+    printing.table([("setting", "runs", metric, "paired difference"), *rows])
+    for sentence in ["", *conclusion(results), f"Report: {out / 'report.html'}"]:
+        printing.say(sentence)
+    printing.exit_if_failed(results)

@@ -1,0 +1,1 @@
+"""Pictures: the dashboard in the browser, and matplotlib figures, films and reports."""

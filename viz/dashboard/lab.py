@@ -1,0 +1,189 @@
+"""A model's page: one or two sides that step together on one seed."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from coordlab.experiments import Experiment, Results, replay
+from coordlab.experiments.experiment import Setting
+from coordlab.experiments.statistics import shown
+from coordlab.experiments.timing import guess_seconds
+from coordlab.model import InputError, ModelType
+from coordlab.model.parameters import Parameters, Plain
+from coordlab.viz import words
+from coordlab.viz.dashboard.limits import Limits
+from coordlab.viz.dashboard.side import Message, Side
+
+SLICE_SECONDS = 0.1
+"""No request steps for much longer, so a click is answered soon and a closed tab costs nothing."""
+_SPEEDS = {"graph-learning": 20}
+_BAND_POINTS = 400
+
+
+class Lab:
+    """Side A, and side B when comparing."""
+
+    def __init__(
+        self, kind: ModelType, settings: Sequence[Parameters], seed: int, limits: Limits
+    ) -> None:
+        for params in settings:
+            limits.check(kind.name, params)
+        self.kind, self.seed, self.limits = kind, seed, limits
+        self.sides = [Side(kind, params, seed) for params in settings]
+
+    @property
+    def step(self) -> int:
+        """How far the run is."""
+        return max(side.model.steps for side in self.sides)
+
+    @property
+    def last_step(self) -> int:
+        """Where the longer side ends."""
+        return max(side.params.steps for side in self.sides)
+
+    def query(self) -> dict[str, Plain]:
+        """What a link must hold. Side B appears as its differences, each after `b.`."""
+        first, *others = (side.values for side in self.sides)
+        query: dict[str, Plain] = first | {"seed": self.seed}
+        for second in others:
+            # An empty value takes back one of A's.
+            differences = {
+                k: second.get(k, "") for k in first | second if first.get(k) != second.get(k)
+            }
+            query |= {f"b.{name}": value for name, value in differences.items()} or {"compare": 1}
+        return query
+
+    def describe(self) -> Message:
+        """All that the page needs to build itself."""
+        kind, fields = self.kind, self.kind.parameters_type.describe()
+        for name, cap in self.limits.caps(kind.parameters_type).items():
+            next(field for field in fields if field["name"] == name)["high"] = cap
+        return {
+            "model": kind.name,
+            "title": kind.title,
+            "unit": words.step_word(kind.name),
+            "seed": self.seed,
+            "lastStep": self.last_step,
+            "speed": _SPEEDS.get(kind.name, 10),
+            "fields": fields,
+            "curves": [curve._asdict() for curve in kind.curves],
+            "interventions": list(kind.parameters_type.event_kinds),
+            "whyNot": kind.parameters_type.no_event_reason,
+        }
+
+    def state(self) -> Message:
+        """The parts that an intervention changes."""
+        return {
+            "sides": [side.describe() for side in self.sides],
+            "address": replay.address(self.kind.name, self.query()),
+        }
+
+    def frame(self) -> Message:
+        """The picture of every side."""
+        frame: Message = {"step": self.step, "sides": [side.frame() for side in self.sides]}
+        if notices := [notice for side in self.sides for notice in side.notices]:
+            frame |= {"notices": notices, "state": self.state()}
+            for side in self.sides:
+                side.notices.clear()
+        if self.step >= self.last_step:
+            frame["results"] = [self._results(side) for side in self.sides]
+        return frame
+
+    def _results(self, side: Side) -> str:
+        name = self.kind.metric_names[0]
+        value = side.model.metrics()[name]
+        label = words.label(name, getattr(side.params, "sign", 1) < 0)
+        return f"{label}: {'none' if value is None else f'{value:,.4g}'}"
+
+    def _run_to(self, step: int, deadline: float) -> None:
+        first, *others = sorted(self.sides, key=lambda side: -side.params.steps)
+        first.run_to(step, deadline)
+        for side in others:
+            side.run_to(first.model.steps, math.inf)
+
+    def advance(self, count: int, stride: int, until: int) -> list[Message]:
+        """Up to `count` frames, `stride` steps apart, as far as `until`."""
+        deadline, frames = time.monotonic() + SLICE_SECONDS, []
+        for _ in range(count):
+            self._run_to(min(self.step + stride, until), deadline)
+            frames.append(self.frame())
+            if self.step >= min(until, self.last_step) or time.monotonic() > deadline:
+                break
+        return frames
+
+    def seek(self, step: int) -> Message:
+        """Move towards a step for one slice of time. The page asks again until it is there."""
+        if step < self.step:
+            for side in self.sides:
+                side.restart()
+        self._run_to(step, time.monotonic() + SLICE_SECONDS)
+        return self.frame()
+
+    def intervene(self, action: str, which: Sequence[int]) -> list[str]:
+        """Act on these sides. Returns the refusals, unless all refuse."""
+        refusals = []
+        for index in which:
+            side = self.sides[index]
+            try:
+                if action.strip() == "add" and len(side.model.graph) >= self.limits.network_agents:
+                    raise InputError(
+                        f"The dashboard takes at most {self.limits.network_agents} agents."
+                    )
+                side.intervene(action)
+            except InputError as error:
+                refusals.append(f"{'AB'[index]}: {error}" if len(self.sides) > 1 else str(error))
+        if len(refusals) == len(which):
+            raise InputError(" ".join(refusals))
+        return refusals
+
+    def many_runs(self) -> Experiment:
+        """These settings on as many seeds as the budget allows."""
+        settings = [
+            Setting("AB"[k], side.params, 0 if k else None) for k, side in enumerate(self.sides)
+        ]
+        seconds = sum(
+            guess_seconds(Experiment(self.kind.name, settings), each) for each in settings
+        )
+        if seconds > self.limits.band_seconds:
+            raise InputError(
+                "Many runs of this size would take too long here. Use 'coordlab run --runs N'."
+            )
+        runs = int(min(2000, max(4, self.limits.band_seconds / seconds)))
+        return Experiment(self.kind.name, settings, runs, self.seed)
+
+
+def bands(results: Results) -> Message:
+    """Means and intervals for the charts, and the comparison in words."""
+    sides = []
+    for setting in results.settings:
+        curve = results.curves[results.curves["setting"] == setting["label"]]
+        curve = (
+            curve.iloc[::-1]
+            .iloc[:: -(-len(curve) // _BAND_POINTS)]
+            .iloc[::-1]
+            .drop(columns="setting")
+        )
+        sides.append(
+            {
+                name: [None if math.isnan(x) else x for x in column.tolist()]
+                for name, column in curve.items()
+            }
+        )
+    metric, rows = results.manifest["metric"], results.summary.to_dict("records")
+    means: list[Any] = [shown(row[metric], row[f"{metric}_ci95"]) for row in rows]
+    text = (
+        f"{words.label(metric, results.settings[0]['minimise'])}, mean of "
+        f"{min(row['runs'] for row in rows):,} runs: "
+    )
+    if len(rows) == 1:
+        text += f"{means[0]}."
+    else:
+        gap, half = rows[1][f"{metric}_diff"], rows[1][f"{metric}_diff_ci95"]
+        verdict = f"{'B' if gap > 0 else 'A'} is higher" if abs(gap) > half else "Too close to call"
+        text += (
+            f"A {means[0]}, B {means[1]}. {verdict}: B \N{MINUS SIGN} A = {shown(gap, half, '+')}."
+        )
+    if results.failed:
+        text += f" {results.failed} runs are left out. {results.failures[0]['error']}"
+    return {"sides": sides, "text": text}

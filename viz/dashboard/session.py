@@ -1,0 +1,311 @@
+"""One viewer's state on the server, and the requests that the page may make of it."""
+
+import base64
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import Field, ValidationError, validate_call
+
+from coordlab.experiments import Results
+from coordlab.experiments.sweeps import SweepFile
+from coordlab.experiments.timing import guess_seconds
+from coordlab.experiments.toml_files import read_toml
+from coordlab.experiments.writing import to_csv
+from coordlab.model import MODELS, InputError, Problem, model_type
+from coordlab.model.errors import unknown
+from coordlab.model.graph_files import read_graph
+from coordlab.model.parameters import Plain, Spec, checked_seed, parameter
+from coordlab.model.problems.load import read_problem
+from coordlab.model.problems.problem import MAX_VALUES, Objective
+from coordlab.model.randomness import fresh_seed
+from coordlab.viz.dashboard.background import Background
+from coordlab.viz.dashboard.lab import Lab, bands
+from coordlab.viz.dashboard.limits import ALONE, MAX_ADDRESS, MAX_TEXT, Limits
+from coordlab.viz.dashboard.side import Message
+from coordlab.viz.lessons import BUILT_IN, Lesson, load_lessons, read_lesson
+
+_log = logging.getLogger(__name__)
+_MOST_UPLOADS = 8
+_MOST_SWEEP_SETTINGS = 40
+
+Which = Annotated[int, Field(ge=0, le=1)]
+Step = Annotated[int, Field(ge=0)]
+Numbers = Annotated[list[int], Field(min_length=1, max_length=2)]
+Target = tuple[Which, Literal["agent", "edge", "token"], Numbers]
+
+
+class ProblemOptions(Spec):
+    """The parameters that are needed to read an uploaded problem, before the rest are checked."""
+
+    colours: int | None = parameter(None, "", 1, MAX_VALUES)
+    objective: Objective | None = None
+
+
+@dataclass
+class Site:
+    """What all viewers of a server share."""
+
+    limits: Limits = ALONE
+    lessons: dict[str, Lesson] = field(default_factory=lambda: load_lessons(BUILT_IN))
+    folder: Path | None = None
+    """Where parameters may name files. None on a server, whose viewers may read nothing."""
+
+
+class Session:
+    """Each `on_*` method is a request. Nothing runs between requests, but background work."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self._lab: Lab | None = None
+        self._uploads: dict[str, bytes] = {}
+        self.problems: dict[str, Problem] = {}
+        """Those that a notebook passed as objects, by the name that the page sends back."""
+        self._background: Background | None = None
+
+    def answer(self, request: str) -> str:
+        """Reply to `{"id", "name", "args"}` with the id, and a `result` or an `error`."""
+        asked = json.loads(request)
+        try:
+            result = getattr(self, f"on_{asked['name']}")(**asked["args"])
+            return json.dumps(
+                {"id": asked["id"], "result": result}, allow_nan=False, separators=(",", ":")
+            )
+        except InputError as error:
+            message = str(error)
+        except ValidationError:
+            message = "The page sent a request that the server cannot read. Reload the page."
+        except Exception as error:  # Such as a fault in a user's own learner.
+            _log.exception("A dashboard request failed")
+            message = f"The model stopped with {type(error).__name__}: {error}"
+        return json.dumps({"id": asked["id"], "error": message})
+
+    @property
+    def lab(self) -> Lab:
+        """The model on the page."""
+        if self._lab is None:
+            raise InputError("No model is open. Reload the page.")
+        return self._lab
+
+    def close(self) -> None:
+        """Let go of the model, and stop background work."""
+        self.on_cancel()
+        self._lab = None
+
+    def on_site(self) -> Message:
+        """What the header and the home page list."""
+        return {
+            "models": {name: kind.title for name, kind in MODELS.items()},
+            "lessons": {name: lesson.model_dump() for name, lesson in self.site.lessons.items()},
+            "uploadBytes": self.site.limits.upload_bytes,
+        }
+
+    def on_resume(self) -> Message:
+        """Show the model that is already open, from its start."""
+        for side in self.lab.sides:
+            side.restart()
+        return self._opened()
+
+    def _opened(self) -> Message:
+        return {"lab": self.lab.describe(), "state": self.lab.state(), "frame": self.lab.frame()}
+
+    @validate_call
+    def on_open(self, address: str) -> Message:
+        """Restore the run that a link describes."""
+        if len(address) > MAX_ADDRESS:
+            raise InputError(f"This link is too long: the limit is {MAX_ADDRESS:,} characters.")
+        parts = urlsplit(address)
+        model = parts.path.strip("/")
+        query: dict[str, Any] = dict(parse_qsl(parts.query, keep_blank_values=True))
+        lesson_name, step = query.pop("lesson", None), query.pop("step", "0")
+        if not (step.isascii() and step.isdigit() and len(step) < 9):
+            raise InputError("The step in this link must be a whole number.")
+        if lesson_name is not None and lesson_name not in self.site.lessons:
+            raise unknown("lesson", lesson_name, self.site.lessons)
+        if lesson_name is not None and not query:
+            lesson = self.site.lessons[lesson_name]
+            opened = self.start(lesson.model, lesson.sides, lesson.seed)
+        else:
+            seed, compare = query.pop("seed", 1), query.pop("compare", None) is not None
+            first = {name: value for name, value in query.items() if not name.startswith("b.")}
+            changes = {name[2:]: value for name, value in query.items() if name.startswith("b.")}
+            opened = self.start(
+                model, [first, first | changes] if changes or compare else [first], seed
+            )
+        return opened | {"lesson": lesson_name, "goTo": int(step)}
+
+    @validate_call
+    def on_configure(
+        self,
+        model: str,
+        sides: Annotated[list[dict[str, Plain]], Field(min_length=1, max_length=2)],
+        seed: int | str | None,
+    ) -> Message:
+        """Start afresh with these values. With no seed, one is drawn."""
+        return self.start(model, sides, fresh_seed() if seed is None else seed)
+
+    def start(self, model: str, sides: list[dict[str, Any]], seed: object) -> Message:
+        """Build a model for each side. If anything is refused, the old ones stay."""
+        kind = model_type(model)
+        settings = [
+            kind.parameters_type.parse(self._usable(each), self.site.folder) for each in sides
+        ]
+        lab = Lab(kind, settings, checked_seed(seed), self.site.limits)
+        self.on_cancel()
+        self._lab = lab
+        return self._opened()
+
+    def _usable(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The values that are set, with the names of uploads replaced by their content."""
+        values = {
+            name: value for name, value in given.items() if not isinstance(value, str) or value
+        }
+        for name, value in values.items():
+            if isinstance(value, str) and len(value) > MAX_TEXT:
+                raise InputError(
+                    f"{name[:40]} is longer than the dashboard's limit of {MAX_TEXT:,} characters."
+                )
+        for name in "graph", "network", "problem":
+            file = values.get(name)
+            if name == "problem" and file in self.problems:
+                values[name] = self.problems[file]
+            if not isinstance(file, str) or file not in self._uploads:
+                continue
+            if name == "problem":
+                options = ProblemOptions.parse(
+                    {k: values[k] for k in ProblemOptions.model_fields if k in values}
+                )
+                values[name] = read_problem(
+                    file,
+                    self._uploads[file],
+                    options.colours,
+                    options.objective,
+                    self.site.limits.upload_work,
+                )
+            else:
+                values[name] = read_graph(file, self._uploads[file])
+        return values
+
+    def _decode(self, name: str, content: str) -> bytes:
+        if len(content) * 3 // 4 > self.site.limits.upload_bytes + 2:
+            raise InputError(
+                f"{name} is larger than the limit of {self.site.limits.upload_bytes:,} bytes."
+            )
+        return base64.b64decode(content)
+
+    @validate_call
+    def on_upload(self, name: Annotated[str, Field(max_length=255)], content: str) -> None:
+        """Keep a problem or graph file in memory, for parameters to name."""
+        self._uploads.pop(name, None)
+        self._uploads[name] = self._decode(name, content)
+        if len(self._uploads) > _MOST_UPLOADS:
+            del self._uploads[next(iter(self._uploads))]
+
+    @validate_call
+    def on_lesson(self, name: str, content: str) -> Message:
+        """Open a teacher's own lesson file."""
+        lesson = read_lesson(name, self._decode(name, content))
+        return self.start(lesson.model, lesson.sides, lesson.seed) | {
+            "ownLesson": lesson.model_dump()
+        }
+
+    @validate_call
+    def on_advance(
+        self,
+        count: Annotated[int, Field(ge=1, le=50)],
+        stride: Annotated[int, Field(ge=1)],
+        until: Step,
+        target: Target | None = None,
+    ) -> Message:
+        """The next frames, and a look inside the selected thing after the last."""
+        return {
+            "frames": self.lab.advance(count, stride, until),
+            "inspection": self.on_inspect(target),
+        }
+
+    @validate_call
+    def on_seek(self, step: Step) -> Message:
+        """Rewind or skip ahead."""
+        return self.lab.seek(step)
+
+    @validate_call
+    def on_inspect(self, target: Target | None) -> Any:
+        """Look inside an agent, an edge or a token."""
+        if target is None or target[0] >= len(self.lab.sides):
+            return None
+        return self.lab.sides[target[0]].model.inspect(*target[1:])
+
+    @validate_call
+    def on_intervene(
+        self, action: Annotated[str, Field(max_length=100)], side: Which | None = None
+    ) -> Message:
+        """Act on one side, or on both."""
+        refusals = self.lab.intervene(
+            action, range(len(self.lab.sides)) if side is None else [side]
+        )
+        self.on_cancel()
+        return {"state": self.lab.state(), "frame": self.lab.frame(), "refusals": refusals}
+
+    @validate_call
+    def on_download(
+        self, what: Literal["data", "graph", "picture", "python"], side: Which
+    ) -> Message:
+        """A file about one side's run."""
+        ending, content = self.lab.sides[side].download(what)
+        name = f"{self.lab.kind.name}-seed{self.lab.seed}{'-b' * side}.{ending}"
+        return {"name": name, "content": base64.b64encode(content).decode()}
+
+    def on_many_runs(self) -> Message:
+        """Start computing means and intervals for the charts."""
+        experiment = self.lab.many_runs()
+        self.on_cancel()
+        self._background = Background(experiment, bands)
+        return self.on_poll()
+
+    @validate_call
+    def on_sweep(
+        self,
+        text: Annotated[str, Field(max_length=MAX_TEXT)],
+        origin: Annotated[str, Field(pattern=r"^https?://[^/\s]+$")],
+    ) -> Message:
+        """Start a small sweep. Its report links back to this server."""
+        limits = self.site.limits
+        experiment = SweepFile.parse(read_toml(text.encode())).experiment(
+            None, _MOST_SWEEP_SETTINGS
+        )
+        for setting in experiment.settings:
+            limits.check(experiment.model, setting.params)
+        seconds = experiment.runs * sum(
+            guess_seconds(experiment, each) for each in experiment.settings
+        )
+        if seconds > limits.sweep_seconds or experiment.total_runs > 200_000 or experiment.series:
+            raise InputError(
+                "This sweep is too large for the dashboard. Lower runs, drop series, or use "
+                "'coordlab sweep'."
+            )
+
+        def present(results: Results) -> Message:
+            from coordlab.viz.reports import experiment_report  # matplotlib is slow to load.
+
+            return {
+                "report": experiment_report(results, origin),
+                "summary": to_csv(results.summary),
+            }
+
+        self.on_cancel()
+        self._background = Background(experiment, present)
+        return self.on_poll()
+
+    def on_poll(self) -> Message:
+        """How the background work stands."""
+        return self._background.poll() if self._background else {"state": "cancelled"}
+
+    def on_cancel(self) -> None:
+        """Stop the background work. A viewer has one piece of it at most."""
+        if self._background:
+            self._background.cancelled = True
+        self._background = None

@@ -1,0 +1,179 @@
+// Play, pause, step and rewind. The browser pulls frames; the server runs only when asked.
+
+const MOST_FRAMES_A_SECOND = 20;
+const BATCH_SECONDS = 0.4;
+const KEPT_FRAMES = 300;
+
+// `view` has showFrame(frame, glide), playerChanged() and showInspection(inspection).
+class Player {
+  constructor(shell, view, opened) {
+    Object.assign(this, { shell, view, lastStep: opened.lab.lastStep, speed: opened.lab.speed });
+    this.rows = opened.frame.sides.map(() => ({}));
+    this.edges = [];
+    this.queue = [];
+    this.kept = new Map(); // For scrubbing: thinned as the run grows, so memory stays bounded.
+    this.spacing = 1;
+    this.playing = false;
+    this.target = null;
+    this.pauseAt = null;
+    this.work = Promise.resolve();
+    this.step = this.serverStep = 0;
+  }
+
+  get ended() {
+    return this.step >= this.lastStep;
+  }
+
+  // Takes in a frame from the server: its chart rows, and its edges if they changed.
+  absorb(frame) {
+    frame.sides.forEach((side, k) => {
+      side.edges = this.edges[k] = side.edges || this.edges[k];
+      for (const [name, values] of Object.entries(side.rows)) {
+        const column = (this.rows[k][name] ||= []);
+        values.forEach((value, offset) => (column[side.first + offset] = value));
+      }
+      delete side.rows;
+    });
+    this.serverStep = frame.step;
+    const slot = Math.floor(frame.step / this.spacing);
+    this.kept.set(slot, frame);
+    if (this.kept.size > KEPT_FRAMES) {
+      this.spacing *= 2;
+      this.kept = new Map([...this.kept.values()].map((each) => [Math.floor(each.step / this.spacing), each]));
+    }
+    return frame;
+  }
+
+  present(frame, glide) {
+    if (this.closed) return;
+    this.step = frame.step;
+    if (this.ended || (this.playing && this.step === this.pauseAt)) this.playing = false;
+    this.view.showFrame(frame, glide);
+    if (frame.inspection !== undefined) this.view.showInspection(frame.inspection, frame.target);
+    delete frame.inspection;
+    this.view.playerChanged();
+  }
+
+  // Requests go one after another, so that frames arrive in order.
+  later(task) {
+    this.work = this.work.then(() => !this.closed && task()).catch((error) => {
+      this.playing = false;
+      this.goal = null;
+      if (!this.closed) this.view.playerFailed(error);
+    });
+    return this.work;
+  }
+
+  flush() {
+    const frames = this.queue.splice(0);
+    frames.forEach((frame, k) => this.present(frame, k === frames.length - 1 ? 150 : 1));
+  }
+
+  async fetch(count, stride) {
+    const until = this.pauseAt > this.serverStep ? this.pauseAt : this.lastStep;
+    const target = this.target;
+    const { frames, inspection } = await this.shell.connection.call("advance", { count, stride, until, target });
+    Object.assign(frames[frames.length - 1], { inspection, target });
+    this.queue.push(...frames.map((frame) => this.absorb(frame)));
+  }
+
+  play() {
+    if (this.playing) return;
+    if (this.ended) this.seek(0);
+    this.later(() => {
+      if (this.playing || this.pauseAsked) return;
+      this.playing = true;
+      this.due = performance.now();
+      this.view.playerChanged();
+      cancelAnimationFrame(this.animation);
+      this.tick();
+    });
+    this.pauseAsked = false;
+  }
+
+  tick() {
+    if (!this.playing || this.closed) return;
+    const stride = Math.ceil(this.speed / MOST_FRAMES_A_SECOND);
+    const interval = (1000 * stride) / this.speed;
+    const batch = Math.ceil((1000 * BATCH_SECONDS) / interval);
+    const now = performance.now();
+    this.due = Math.max(this.due, now - 500);
+    while (this.playing && this.queue.length && now >= this.due) {
+      this.due += interval;
+      this.present(this.queue.shift(), Math.min(interval, 900));
+    }
+    const held = this.serverStep >= this.lastStep || (this.serverStep === this.pauseAt && this.queue.length);
+    const ahead = this.queue.length * interval + Math.max(0, this.due - now);
+    if (this.playing && !this.fetching && !held && ahead <= 1000 * BATCH_SECONDS) {
+      this.fetching = true;
+      this.later(() => this.playing && this.fetch(batch, stride)).finally(() => (this.fetching = false));
+    }
+    this.animation = requestAnimationFrame(() => this.tick());
+  }
+
+  // The server may be a few steps ahead. Pausing catches up, so that a click sees what is shown.
+  pause() {
+    this.playing = false;
+    this.pauseAsked = true;
+    this.flush();
+    this.view.playerChanged();
+    return this.later(() => this.flush());
+  }
+
+  stepOnce() {
+    this.pause();
+    return this.later(async () => {
+      if (this.serverStep >= this.lastStep) return;
+      await this.fetch(1, 1);
+      this.present(this.queue.pop(), 450);
+    });
+  }
+
+  // While the handle is dragged: the nearest kept frame, with no request.
+  preview(step) {
+    if (this.playing) this.pause();
+    for (let slot = Math.floor(step / this.spacing); slot >= 0; slot--) {
+      if (this.kept.has(slot)) return this.view.showFrame(this.kept.get(slot), 0);
+    }
+  }
+
+  seek(step) {
+    this.pause();
+    const goal = (this.goal = { step: clamp(step, 0, this.lastStep) });
+    return this.later(async () => {
+      while (this.goal === goal && !this.closed) {
+        const frame = this.absorb(await this.shell.connection.call("seek", { step: goal.step }));
+        if (frame.step === goal.step && this.goal === goal) this.goal = null;
+        this.present(frame, 0);
+      }
+      await this.inspectNow();
+    });
+  }
+
+  inspect(target) {
+    this.target = target;
+    return this.later(() => this.inspectNow());
+  }
+
+  async inspectNow() {
+    const target = this.target;
+    if (target) this.view.showInspection(await this.shell.connection.call("inspect", { target }), target);
+  }
+
+  // Resolves to the server's reply, or to null after telling why it was refused.
+  intervene(action, side) {
+    return this.later(async () => {
+      this.flush();
+      const reply = await this.shell.connection.call("intervene", { action, side }).catch(this.shell.fail);
+      if (!reply) return null;
+      for (const [slot, frame] of this.kept) if (frame.step >= reply.frame.step) this.kept.delete(slot);
+      this.present(this.absorb(reply.frame), 400);
+      await this.inspectNow();
+      return reply;
+    });
+  }
+
+  close() {
+    this.closed = true;
+  }
+}

@@ -1,0 +1,105 @@
+// The tabs beside the graph: the lesson, settings, the inspector, interventions and downloads.
+
+const DOWNLOADS = { data: "Data (CSV)", graph: "Graph (GraphML)", picture: "Picture (PNG)", python: "Python lines" };
+const SHORTCUTS = [["Space", "play or pause"], ["→ ←", "one step on or back"], ["R", "reset"], ["N", "new seed"], ["A", "inspect the next agent"], ["T", "light or dark"], ["Esc", "let go"]];
+
+class Sidebar {
+  constructor(page) {
+    this.page = page;
+    this.tabs = h("div.tabs", { role: "tablist" });
+    this.body = h("div.tab-body", { role: "tabpanel", tabindex: 0 });
+    this.inspector = h("div.inspector");
+    this.element = h("aside.card.sidebar", {}, this.tabs, this.body);
+    this.current = page.lesson ? "Lesson" : "Settings";
+    this.showInspection(null);
+  }
+
+  open(name = this.current) {
+    const { page } = this;
+    const makers = {
+      ...(page.lesson && { Lesson: () => this.lesson() }),
+      Settings: () => page.settings.element,
+      Inspect: () => this.inspector,
+      Intervene: () => this.interventions(),
+      Save: () => this.downloads(),
+    };
+    if (name !== this.current) this.body.scrollTop = 0;
+    this.current = name;
+    fill(this.tabs, Object.keys(makers).map((tab) => button(tab, () => this.open(tab), { role: "tab", "aria-selected": String(tab === name) })));
+    const content = makers[name]();
+    if (this.body.firstChild !== content) fill(this.body, content);
+  }
+
+  lesson() {
+    const { lesson, lessonName, shell } = this.page;
+    const names = Object.keys(shell.site.lessons);
+    const next = lessonName && names[names.indexOf(lessonName) + 1];
+    return h("div.lesson", {},
+      h("h2", {}, lesson.title),
+      h("p.question", {}, lesson.question),
+      lesson.watch && [h("h4", {}, "Watch"), h("p", {}, lesson.watch)],
+      lesson.try_this && [h("h4", {}, "Try"), h("p", {}, lesson.try_this)],
+      lesson.claim && h("details", {}, h("summary", {}, "What many runs show"), h("p", {}, lesson.claim.text)),
+      next && h("p", {}, shell.lessonLink(next, `Next: ${shell.site.lessons[next].title}`)));
+  }
+
+  showInspection(inspection, gone) {
+    const kinds = this.page.lab.interventions.includes("rate") ? "an agent, a link or a token" : "an agent or an edge";
+    if (inspection) return fill(this.inspector, h("h2", {}, inspection.title), inspection.panels.map(panel));
+    fill(this.inspector,
+      h("p.hint", {}, gone ? "That one is not there at this step. " : "", `Click ${kinds} to look inside.`),
+      h("h4", {}, "Keys"),
+      h("dl", {}, SHORTCUTS.map(([key, meaning]) => [h("dt", {}, h("kbd", {}, key)), h("dd", {}, meaning)])));
+  }
+
+  interventions() {
+    const { page } = this;
+    const kinds = page.lab.interventions;
+    if (!kinds.length) return h("p.hint", {}, `This model takes no interventions: ${page.lab.whyNot}`);
+    const tasks = kinds.includes("rate");
+    const tool = (name, text) => button(text, () => page.chooseTool(page.tool === name ? null : name), { "aria-pressed": String(page.tool === name) });
+    const rate = h("input", { type: "number", min: 0, max: 1, step: 0.05, "aria-label": "New task rate", value: (this.rate ??= 0.2), oninput: () => (this.rate = rate.value) });
+    const typed = h("input", { type: "text", placeholder: "cut 1-2", "aria-label": "Intervention in words", onkeydown: (event) => event.key === "Enter" && page.intervene(typed.value) });
+    const made = page.state.sides.flatMap((side, k) => side.events.map(([step, action]) => `${page.sideName(k)}${page.lab.unit} ${step}: ${action}`));
+    return h("div", {},
+      h("p.hint", {}, "These act ", h("b", {}, "now"), ", and become part of the run and its link."),
+      h("h4", {}, "Choose a tool, then click the graph"),
+      h("div.inline", {}, tool(">", tasks ? "Make superior" : "Draw an edge"), tool("-", tasks ? "Make peers" : "Draw both ways"), tool("cut", "Cut an edge"), tasks && tool("remove", "Remove an agent")),
+      tasks && [
+        h("h4", {}, "Change the world"),
+        h("div.inline", {}, button("Shift demand", () => page.intervene("shift")), button("Add an agent", () => page.intervene("add"))),
+        h("div.inline", {}, rate, button("Set task rate", () => page.intervene(`rate ${rate.value}`))),
+      ],
+      h("h4", {}, "Or type one"),
+      h("div.inline", {}, typed, button("Apply", () => page.intervene(typed.value))),
+      made.length > 0 && [
+        h("h4", {}, "In this run"),
+        h("ul.events", {}, made.map((text) => h("li", {}, text))),
+        button("Clear and start again", () => page.reset({ clearEvents: true })),
+      ]);
+  }
+
+  downloads() {
+    const { page } = this;
+    const save = (what, side) => page.player.pause().then(async () => {
+      const file = await page.shell.connection.call("download", { what, side });
+      saveFile(file.name, Uint8Array.from(atob(file.content), (letter) => letter.charCodeAt(0)));
+    }).catch(page.shell.fail);
+    this.link = h("input", { type: "text", readonly: "", "aria-label": "Link to this run", value: page.shareLink(), onfocus: (event) => event.target.select() });
+    const copy = () => {
+      this.link.select();
+      document.execCommand("copy"); // The clipboard API is closed to a room served over plain HTTP.
+      page.shell.tell("The link is copied.", "good");
+    };
+    return h("div", {},
+      page.state.sides.map((_, side) => [
+        h("h4", {}, `${page.sideName(side)}Download`),
+        h("div.inline", {}, Object.entries(DOWNLOADS).map(([what, text]) => button(text, () => save(what, side)))),
+      ]),
+      !page.shell.embedded && [
+        h("h4", {}, "Link to this moment"),
+        h("div.inline", {}, this.link, button("Copy", copy)),
+        h("p.hint", {}, "It holds the settings, the seed and the interventions. It cannot hold an uploaded problem."),
+      ]);
+  }
+}

@@ -1,0 +1,362 @@
+// The graph. Frames arrive a step apart; the stage draws the motion between them.
+
+// Okabe and Ito's palette, each with a readable colour for the action's name on top.
+const ACTION_COLOURS = [
+  ["#0072b2", "#fff"], ["#e69f00", "#111"], ["#009e73", "#fff"], ["#cc79a7", "#111"],
+  ["#56b4e9", "#111"], ["#d55e00", "#fff"], ["#f0e442", "#111"], ["#777", "#fff"],
+];
+const EDGE_STYLES = {
+  constraint: { colour: "band", band: 1.1 },
+  evidence: { colour: "evidence", band: 0.6 },
+  peer: { colour: "peer", dash: [5, 4] },
+  hierarchy: { colour: "muted", arrow: true },
+  watches: { colour: "ink", arrow: true, bend: 0.07 },
+  follows: { colour: "follows", arrow: true, bend: 0.16, dash: [2, 4] },
+};
+const FADE = 700;
+const FAREWELL = 650;
+const TURN = 2 * Math.PI;
+
+class Stage {
+  constructor(label, onPick) {
+    this.places = new Map();
+    this.edges = new Map();
+    this.tokens = new Map();
+    this.nodes = [];
+    this.beneath = [];
+    this.path = [];
+    this.selected = null;
+    this.busyUntil = 0;
+    this.layer = document.createElement("canvas"); // Edges change seldom, so they are kept drawn.
+    this.surface = new Surface(label, () => this.resize());
+    this.element = this.surface.element;
+    const canvas = this.surface.canvas;
+    canvas.stage = this;
+    canvas.addEventListener("click", (event) => onPick(this.at(event.offsetX, event.offsetY)));
+    canvas.addEventListener("mousemove", (event) => {
+      canvas.style.cursor = this.at(event.offsetX, event.offsetY) ? "pointer" : "";
+    });
+  }
+
+  resize() {
+    const { width, height, canvas } = this.surface;
+    this.layer.width = canvas.width;
+    this.layer.height = canvas.height;
+    const count = Math.max(this.nodes.length, 1);
+    this.radius = clamp(0.2 * Math.sqrt((width * height) / count), 3.5, Math.min(28, height / 11));
+    const margin = this.radius + (count <= 30 ? 22 : 10);
+    const tall = height / 2 - margin;
+    const wide = Math.min(width / 2 - margin, tall * (count <= 9 ? 1.5 : 2.3));
+    for (const place of this.places.values()) {
+      place.x = width / 2 + place.u * wide;
+      place.y = height / 2 + place.v * Math.min(tall, wide * 1.5);
+    }
+    this.layerUntil = 0;
+    this.layerStale = true;
+    this.wake(0);
+  }
+
+  // Shows a frame. `glide` is the time for tokens to move, in ms; 0 jumps straight there.
+  show(frame, glide) {
+    const now = performance.now();
+    this.nodes = frame.nodes;
+    this.stride = clamp(frame.step - (this.step || 0), 1, 3); // At speed, endings must not pile up.
+    this.step = frame.step;
+    if (frame.places) {
+      for (const [number, label, u, v] of frame.places) this.places.set(number, { label, u, v });
+      if (this.surface.width) this.resize();
+    }
+    if (frame.edges !== this.shownEdges) this.changeEdges(frame.edges, glide ? now : -Infinity, Math.min(FADE, frame.tokens.length ? FADE : 3 * glide));
+    this.shownEdges = frame.edges;
+
+    const present = new Set();
+    for (const [number, at, from, state] of frame.tokens) {
+      const old = glide ? this.tokens.get(number) : undefined;
+      const start = !glide ? at : old ? old.at : from;
+      const ended = state === "completed" || state === "expired";
+      if (ended && !glide) continue;
+      present.add(number);
+      if (!old || old.at !== at || old.state !== state) this.tokens.set(number, { number, at, start, state, ended, since: now, glide });
+    }
+    for (const [number, token] of this.tokens) if (!present.has(number) && !(token.ended && glide)) this.tokens.delete(number);
+    this.wake(Math.max(glide, FAREWELL, FADE));
+  }
+
+  changeEdges(edges, now, fade) {
+    const wanted = new Set();
+    for (const [source, target, kind, strength] of edges) {
+      const key = `${source} ${target} ${kind}`;
+      const old = this.edges.get(key);
+      wanted.add(key);
+      if (old && !old.leaving) old.strength = strength;
+      else this.edges.set(key, { source, target, kind, strength, since: now, fade, leaving: false });
+    }
+    for (const [key, edge] of this.edges) {
+      if (!wanted.has(key) && (!edge.leaving || now < 0)) Object.assign(edge, { leaving: true, since: now, fade });
+    }
+    this.layerUntil = now + fade;
+    this.layerStale = true;
+  }
+
+  mark(selected, path) {
+    this.selected = selected;
+    this.path = path;
+    this.wake(0);
+  }
+
+  wake(milliseconds) {
+    this.busyUntil = Math.max(this.busyUntil, performance.now() + milliseconds);
+    if (this.scheduled) return;
+    this.scheduled = true;
+    requestAnimationFrame(() => {
+      this.scheduled = false;
+      const now = performance.now();
+      if (!this.surface.width || !this.surface.height || !this.element.isConnected) return;
+      this.draw(now);
+      if (now < this.busyUntil) this.wake(0);
+    });
+  }
+
+  draw(now) {
+    const context = this.surface.clear();
+    // On a crowded stage, fading edges are redrawn less often than tokens move.
+    const due = this.edges.size < 400 || now - (this.layerDrawn || 0) > 120 || now > this.layerUntil;
+    if (this.layerStale && due) {
+      this.drawEdges(this.surface.clear(this.layer.getContext("2d")), now);
+      this.layerStale = now < this.layerUntil;
+      this.layerDrawn = now;
+    }
+    context.drawImage(this.layer, 0, 0, this.surface.width, this.surface.height);
+    this.drawPath(context);
+    this.drawNodes(context);
+    this.drawTokens(context, now);
+    this.framesDrawn = (this.framesDrawn || 0) + 1;
+  }
+
+  // The ends of an edge at the rims of its nodes, and the point that its curve leans towards.
+  course({ source, target, kind }) {
+    const a = this.places.get(source);
+    const b = this.places.get(target);
+    const bend = EDGE_STYLES[kind].bend || 0;
+    const via = { x: (a.x + b.x) / 2 + (b.y - a.y) * bend, y: (a.y + b.y) / 2 - (b.x - a.x) * bend };
+    const rim = (node) => {
+      const share = (this.radius + 2) / (Math.hypot(via.x - node.x, via.y - node.y) || 1);
+      return { x: node.x + (via.x - node.x) * share, y: node.y + (via.y - node.y) * share };
+    };
+    return EDGE_STYLES[kind].band ? [a, via, b] : [rim(a), via, rim(b)];
+  }
+
+  drawEdges(context, now) {
+    const all = [...this.beneath.map(([source, target, kind, strength]) => ({ source, target, kind, strength, since: -Infinity, fade: 1 }))];
+    for (const [key, edge] of this.edges) {
+      if (edge.leaving && now - edge.since >= edge.fade) this.edges.delete(key);
+      else all.push(edge);
+    }
+    const crowded = this.nodes.length > 25;
+    const width = crowded ? (this.edges.size > 400 ? 0.6 : 1.1) : clamp(this.radius / 11, 1.2, 2.2);
+    for (const [kind, style] of Object.entries(EDGE_STYLES)) {
+      context.strokeStyle = context.fillStyle = this.surface.colours[style.colour];
+      context.setLineDash(style.dash && this.edges.size <= 400 ? style.dash : []);
+      for (const edge of all) {
+        if (edge.kind !== kind) continue;
+        const progress = clamp((now - edge.since) / (edge.fade || 1), 0, 1);
+        const [from, via, to] = this.course(edge);
+        const rest = kind === "evidence" ? 0.55 : crowded && !style.band ? 0.6 : 1;
+        context.globalAlpha = rest * (edge.leaving ? 1 - progress : progress);
+        // A new edge swells as it fades in, to catch the eye.
+        context.lineWidth = style.band ? style.band * this.radius * edge.strength : width * (edge.leaving ? 1 : 1 + 6 * progress * (1 - progress));
+        context.beginPath();
+        context.moveTo(from.x, from.y);
+        if (style.bend) context.quadraticCurveTo(via.x, via.y, to.x, to.y);
+        else context.lineTo(to.x, to.y);
+        context.stroke();
+        if (style.arrow) this.drawArrow(context, via, to);
+      }
+    }
+    context.globalAlpha = 1;
+    context.setLineDash([]);
+  }
+
+  drawArrow(context, from, tip) {
+    const angle = Math.atan2(tip.y - from.y, tip.x - from.x);
+    const size = clamp(this.radius * 0.55, 4, 13);
+    context.beginPath();
+    context.moveTo(tip.x + Math.cos(angle), tip.y + Math.sin(angle));
+    for (const turn of [-0.4, 0.4]) context.lineTo(tip.x - size * Math.cos(angle + turn), tip.y - size * Math.sin(angle + turn));
+    context.fill();
+  }
+
+  drawPath(context) {
+    const stops = this.path.map((number) => this.places.get(number)).filter(Boolean);
+    if (this.selected && this.selected.kind === "agent") stops.push(this.places.get(this.selected.numbers[0]));
+    if (!stops.length || !stops[0]) return;
+    context.strokeStyle = context.fillStyle = this.surface.colours.focus;
+    context.lineWidth = 6;
+    context.lineJoin = "round";
+    context.beginPath();
+    stops.forEach(({ x, y }) => context.lineTo(x, y));
+    context.stroke();
+    for (const { x, y } of stops) disc(context, x, y, this.radius + 5).fill();
+  }
+
+  drawNodes(context) {
+    const { colours, font } = this.surface;
+    const radius = this.radius;
+    context.textAlign = "center";
+    context.textBaseline = "middle";
+    for (const [number, action, text, load] of this.nodes) {
+      const { x, y, label } = this.places.get(number);
+      const [paint, lettering] = action === null ? [colours.card, colours.ink] : ACTION_COLOURS[action % ACTION_COLOURS.length];
+      context.fillStyle = paint;
+      disc(context, x, y, radius).fill();
+      if (load && action === null) {
+        const level = Math.asin(1 - 2 * load); // The node fills from below, like a glass.
+        context.fillStyle = colours.load;
+        context.beginPath();
+        context.arc(x, y, radius, level, Math.PI - level);
+        context.fill();
+      }
+      context.strokeStyle = colours.ink;
+      context.lineWidth = radius < 8 ? 0.8 : 1.4;
+      disc(context, x, y, radius).stroke();
+      if (radius < 8) continue;
+      const inside = action === null ? label : text;
+      context.fillStyle = lettering;
+      context.font = font(Math.max(9, radius * (inside.length > 2 ? 0.58 : 0.85)), 600);
+      context.fillText(inside.slice(0, 10), x, y + 1, 1.85 * radius);
+      if (action !== null && this.nodes.length <= 60) this.drawName(context, label, x, y);
+    }
+  }
+
+  drawName(context, label, x, y) {
+    const { colours, font, height } = this.surface;
+    const size = clamp(this.radius * 0.6, 10, 14);
+    const spot = [label.slice(0, 16), x, y + (y < height / 2 - 1 ? -1 : 1) * (this.radius + size * 0.8)];
+    context.font = font(size, 600);
+    context.strokeStyle = colours.card;
+    context.lineWidth = 3;
+    context.strokeText(...spot);
+    context.fillStyle = colours.ink;
+    context.fillText(...spot);
+  }
+
+  // Tokens rest on the rim of their agent, each at an angle of its own.
+  perch(token, number) {
+    const { x, y } = this.places.get(number) || this.places.get(token.at);
+    const angle = token.number * 2.4;
+    return [x + Math.cos(angle) * (this.radius + 2), y + Math.sin(angle) * (this.radius + 2)];
+  }
+
+  drawTokens(context, now) {
+    const { colours } = this.surface;
+    const size = clamp(this.radius * 0.32, 2.2, 7);
+    const small = this.radius < 8;
+    for (const token of this.tokens.values()) {
+      const age = now - token.since;
+      const farewell = Math.min(small ? FAREWELL / 3 : FAREWELL, 5 * token.glide / this.stride);
+      if ((token.ended && age > farewell) || !this.places.has(token.at)) {
+        if (token.ended && age > 3 * FAREWELL) this.tokens.delete(token.number);
+        token.x = NaN;
+        continue;
+      }
+      const share = token.glide ? clamp(age / token.glide, 0, 1) : 1;
+      const eased = share * share * (3 - 2 * share);
+      const [x0, y0] = this.perch(token, token.start);
+      const [x1, y1] = this.perch(token, token.at);
+      const x = (token.x = x0 + (x1 - x0) * eased);
+      const y = (token.y = y0 + (y1 - y0) * eased);
+      if (token.ended) {
+        this.drawEnding(context, token.state, x, y, size, age / farewell);
+      } else if (token.state === "accepted" && (share === 1 || token.start === token.at)) {
+        context.fillStyle = colours.muted;
+        context.fillRect(x - size * 0.6, y - size * 0.6, size * 1.2, size * 1.2);
+      } else {
+        context.fillStyle = colours.token;
+        disc(context, x, y, size).fill();
+        context.strokeStyle = "#3a2a00";
+        context.lineWidth = 1;
+        if (!small) context.stroke();
+      }
+      if (this.selected && this.selected.kind === "token" && this.selected.numbers[0] === token.number) {
+        context.strokeStyle = colours.ink;
+        context.lineWidth = 2;
+        disc(context, x, y, size + 4).stroke();
+      }
+    }
+  }
+
+  // A tick that rises and fades, or a cross that swells.
+  drawEnding(context, state, x, y, size, progress) {
+    const done = state === "completed";
+    const reach = size * (done ? 1 : 1.3 + 1.5 * progress);
+    const strokes = done ? [[[-1, 0], [-0.3, 0.8], [1.1, -0.9]]] : [[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]];
+    context.strokeStyle = this.surface.colours[done ? "good" : "bad"];
+    context.globalAlpha = 1 - progress * progress;
+    context.lineWidth = size * (done ? 0.45 : 0.7);
+    context.beginPath();
+    for (const stroke of strokes) {
+      stroke.forEach(([dx, dy], k) => context[k ? "lineTo" : "moveTo"](x + dx * reach, y + dy * reach - (done ? 3 * size * progress : 0)));
+    }
+    context.stroke();
+    context.globalAlpha = 1;
+  }
+
+  // What lies under the pointer: a token, else an agent, else an edge.
+  at(x, y) {
+    const nearest = (things, distance, reach) => {
+      let best = null;
+      for (const thing of things) {
+        const gap = distance(thing);
+        if (gap <= reach) [best, reach] = [thing, gap];
+      }
+      return best;
+    };
+    const from = (point) => Math.hypot(point.x - x, point.y - y);
+    const node = nearest(this.nodes, ([number]) => from(this.places.get(number)), this.radius + 3);
+    const token = nearest(this.tokens.values(), from, clamp(this.radius * 0.45, 3, 9));
+    if (token) return { kind: "token", numbers: [token.number], near: token.at };
+    if (node) return { kind: "agent", numbers: [node[0]], near: node[0] };
+    const beneath = this.beneath.map(([source, target, kind]) => ({ source, target, kind }));
+    const away = (edge) => distanceToCurve(this.course(edge), x, y);
+    const edge = nearest([...this.edges.values()].filter((each) => !each.leaving), away, 7) || nearest(beneath, away, 7);
+    return edge && { kind: "edge", numbers: [edge.source, edge.target] };
+  }
+}
+
+function disc(context, x, y, radius) {
+  context.beginPath();
+  context.arc(x, y, radius, 0, TURN);
+  return context;
+}
+
+// The curve is taken as two straight pieces that meet at its middle.
+function distanceToCurve([from, via, to], x, y) {
+  const middle = { x: (from.x + 2 * via.x + to.x) / 4, y: (from.y + 2 * via.y + to.y) / 4 };
+  return Math.min(...[from, to].map((end) => {
+    const [dx, dy] = [middle.x - end.x, middle.y - end.y];
+    const share = clamp(((x - end.x) * dx + (y - end.y) * dy) / (dx * dx + dy * dy || 1), 0, 1);
+    return Math.hypot(end.x + share * dx - x, end.y + share * dy - y);
+  }));
+}
+
+// The legend lists what a model's stage can show.
+function legend(model, resolved) {
+  const tasks = model === "task-network" || model === "workshop";
+  const entries = [
+    model === "coordination" && ["action", "agent and its action"],
+    model === "workshop" && ["action", "skill on offer"],
+    model === "task-network" && ["load", "fills with load"],
+    !tasks && ["watches", "watches"],
+    !tasks && ["constraint", "true constraint (wider is stronger)"],
+    resolved.some((side) => side.method === "discover") && ["evidence", "evidence"],
+    tasks && ["hierarchy", "superior of"],
+    tasks && ["peer", "peers"],
+    model === "workshop" && ["follows", "watches"],
+    tasks && ["token", "token"],
+    tasks && ["working", "at work"],
+    tasks && ["done", "done"],
+    tasks && ["expired", "expired"],
+  ];
+  const item = ([kind, text]) => h("li", {}, h(`span.key.${kind}`, { "aria-hidden": "true" }), text);
+  return h("ul.legend", { "aria-label": "Legend" }, entries.filter(Boolean).map(item));
+}

@@ -1,0 +1,53 @@
+"""The widget that carries the page, for Solara and for Jupyter alike."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import ipyvue
+import traitlets
+
+from coordlab.viz.dashboard.session import Session, Site
+
+_WEB = Path(__file__).with_name("web")
+_SCRIPTS = (
+    "dom",
+    "connection",
+    "stage",
+    "charts",
+    "panels",
+    "player",
+    "settings",
+    "sidebar",
+    "lab",
+    "home",
+    "experiments",
+    "shell",
+)
+
+
+@functools.cache
+def _template() -> str:
+    """The scripts share one scope, in this order. There is no build step."""
+    script = "\n".join((_WEB / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
+    style = (_WEB / "style.css").read_text(encoding="utf-8")
+    blocks = f'<script>\n{script}</script>\n<style id="coordlab">\n{style}</style>'
+    return f"<template><div></div></template>\n{blocks}"
+
+
+class Dashboard(ipyvue.VueTemplate):
+    """One viewer's page. With `embedded`, it shows that model and leaves the address alone."""
+
+    embedded = traitlets.Unicode("").tag(sync=True)
+
+    def __init__(self, site: Site, **traits: Any) -> None:
+        self.session = Session(site)
+        super().__init__(template=_template(), **traits)
+
+    def vue_request(self, request: str) -> None:
+        """Answer the browser."""
+        self.send({"method": "reply", "args": [self.session.answer(request)]})
+
+    def close(self) -> None:
+        self.session.close()
+        super().close()

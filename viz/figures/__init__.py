@@ -1,0 +1,1 @@
+"""Figures and films, drawn with matplotlib."""

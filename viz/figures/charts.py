@@ -1,0 +1,119 @@
+"""Figures of an experiment's results."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from coordlab.experiments import Results
+from coordlab.viz import words
+from coordlab.viz.figures.style import COLOURS, INK, pen, short, styled
+
+MOST_CURVES = 12
+MOST_ROWS = 40
+
+
+def _label(results: Results, name: str) -> str:
+    return words.label(name, all(setting["minimise"] for setting in results.settings))
+
+
+def draw_bands(
+    axes: Axes, results: Results, series: str, settings: Iterable[tuple[str, str]]
+) -> None:
+    """The mean over runs with its 95% band, for each pair of a setting and its legend text."""
+    for k, (label, text) in enumerate(settings):
+        curve = results.curves[results.curves["setting"] == label]
+        mean, half = curve[series], curve[f"{series}_ci95"]
+        axes.plot(
+            curve["step"], mean, label=f" {short(text)}", **pen(k)
+        )  # A leading _ would hide it.
+        axes.fill_between(
+            curve["step"], mean - half, mean + half, color=pen(k)["color"], alpha=0.18, linewidth=0
+        )
+    axes.set(
+        xlabel=words.step_word(results.manifest["model"]).capitalize(),
+        ylabel=_label(results, series),
+    )
+
+
+def curves(results: Results) -> Figure:
+    """The headline series over time."""
+    labels = [setting["label"] for setting in results.settings]
+    with styled():
+        figure = Figure((10, 5.6))
+        axes = figure.subplots()
+        draw_bands(
+            axes,
+            results,
+            results.manifest["series_names"][0],
+            ((x, x) for x in labels[:MOST_CURVES]),
+        )
+        runs, rest = results.manifest["runs"], len(labels) - MOST_CURVES
+        title = f"Mean of {runs:,} runs, with 95% band" if runs > 1 else "One run"
+        axes.set_title(title + (f" ({rest} more settings not drawn)" if rest > 0 else ""))
+        if len(labels) > 1:
+            figure.legend(loc="outside lower center", ncols=2, fontsize=11)
+    return figure
+
+
+def intervals(results: Results) -> Figure:
+    """The headline metric of each setting, and its paired difference from its baseline."""
+    summary, metric = results.summary[:MOST_ROWS], results.manifest["metric"]
+    with styled():
+        figure = Figure((10, 1.6 + 0.36 * len(summary)))
+        left, right = figure.subplots(1, 2, sharey=True)
+        rows = np.arange(len(summary))
+        for axes, column, colour in (
+            (left, metric, COLOURS[0]),
+            (right, f"{metric}_diff", COLOURS[1]),
+        ):
+            axes.errorbar(
+                summary[column],
+                rows,
+                xerr=summary[f"{column}_ci95"],
+                fmt="o",
+                color=colour,
+                capsize=4,
+            )
+        left.set_yticks(rows, [short(label) for label in summary["setting"]], size=11)
+        left.set(xlabel=_label(results, metric), ylim=(len(summary) - 0.5, -0.5))
+        right.axvline(0, color=INK, linewidth=1)
+        right.set_xlabel("Paired difference")
+    return figure
+
+
+def heat_map(results: Results) -> Figure | None:
+    """The headline metric over two varied parameters; None unless two vary, in a full grid."""
+    varied, metric = results.manifest["varied"], results.manifest["metric"]
+    if len(varied) != 2:
+        return None
+    cells = [[str(setting["parameters"][name]) for name in varied] for setting in results.settings]
+    down, across = (list(dict.fromkeys(values)) for values in zip(*cells, strict=True))
+    table = np.full((len(down), len(across)), np.nan)
+    for (row, column), value in zip(cells, results.summary[metric], strict=True):
+        table[down.index(row), across.index(column)] = value
+    if len(cells) != table.size or np.isnan(table).all():
+        return None
+    with styled():
+        figure = Figure((10, min(12, 2.6 + 0.5 * len(down))))
+        axes = figure.subplots()
+        painted = axes.imshow(table, cmap="cividis", aspect="auto")
+        figure.colorbar(painted).set_label(_label(results, metric), size=11)
+        axes.set_xticks(
+            range(len(across)), [short(x, 16) for x in across], rotation=45 * (len(across) > 8)
+        )
+        axes.set_yticks(range(len(down)), [short(x, 24) for x in down])
+        axes.set(xlabel=varied[1], ylabel=varied[0])
+        axes.grid(False)
+        for (y, x), value in np.ndenumerate(table) if table.size <= 144 else []:
+            if not np.isnan(value):
+                axes.text(
+                    x,
+                    y,
+                    f"{value:.4g}",
+                    ha="center",
+                    va="center",
+                    color="white" if value <= np.mean(painted.get_clim()) else INK,
+                )
+    return figure

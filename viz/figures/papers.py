@@ -1,0 +1,47 @@
+"""The papers' figures, fit for a slide."""
+
+from matplotlib.figure import Figure
+
+from coordlab.experiments.papers.findings import Picture
+from coordlab.model import CoordinationModel
+from coordlab.viz.figures.charts import draw_bands
+from coordlab.viz.figures.scene import draw_graph
+from coordlab.viz.figures.style import MUTED, styled
+from coordlab.viz.layout import Layout
+
+
+def draw(picture: Picture) -> Figure:
+    """Panels of curves, or rows of graphs."""
+    with styled():
+        figure = Figure((12.8, 7.2 if len(picture.plots) > 2 else 5.6))
+        figure.suptitle(picture.title, x=0.01, ha="left", size=16)
+        (_curves if picture.plots else _graphs)(figure, picture)
+    return figure
+
+
+def _curves(figure: Figure, picture: Picture) -> None:
+    panels = figure.subplots(len(picture.plots) // 2, 2, sharey="row", squeeze=False).ravel()
+    for axes, plot in zip(panels, picture.plots, strict=True):
+        draw_bands(axes, plot.results, plot.series, plot.settings)
+        axes.set_title(f"{plot.title}, {plot.results.manifest['runs']:,} runs", size=13)
+        axes.yaxis.label.set_size(11)
+        for k, (name, level) in enumerate(plot.levels.items()):
+            axes.axhline(
+                level, color=MUTED, linestyle=(":", "--", "-")[k], linewidth=1.5, label=name
+            )
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
+
+
+def _graphs(figure: Figure, picture: Picture) -> None:
+    rows = figure.subplots(
+        len(picture.graphs), max(map(len, picture.graphs.values())), squeeze=False
+    )
+    for panels, (title, graphs) in zip(rows, picture.graphs.items(), strict=True):
+        panels[0].set_title(title, size=13)
+        for axes, graph in zip(panels, graphs, strict=True):
+            model = CoordinationModel(graph=graph, run_seed=0)
+            strong = [edge for edge in model.constraints() if edge.strength > 0.5]
+            handles = draw_graph(
+                axes, model.snapshot(), Layout(model), model.labels(), strong, scale=0.55
+            )
+    figure.legend(handles=handles, loc="outside lower center", ncols=2)

@@ -1,0 +1,104 @@
+"""Lessons are TOML files: a preset, a question, and a claim that many runs can check."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from coordlab.experiments import Experiment, Results, run_experiment
+from coordlab.experiments.toml_files import MAX_BYTES, read_toml
+from coordlab.model import InputError, model_type
+from coordlab.model.errors import unknown
+from coordlab.model.files import naming, read_bytes
+from coordlab.model.parameters import Plain, Spec, checked_seed
+
+BUILT_IN = Path(__file__).with_name("lesson_files")
+
+
+class Claim(Spec):
+    """What a lesson asserts about the mean of a metric, over many runs."""
+
+    text: str = Field(max_length=2000)
+    metric: str
+    runs: int = Field(20, ge=2, le=100_000)
+    higher: Literal["A", "B"] | None = None
+    above: float | None = None
+    below: float | None = None
+    """`above` and `below` bound side A."""
+
+    def holds(self, results: Results) -> bool:
+        """Whether the whole 95% interval agrees."""
+        first, last = results.summary.iloc[0], results.summary.iloc[-1]
+        mean, half = first[self.metric], first[f"{self.metric}_ci95"]
+        lead = last[f"{self.metric}_diff"] * (1 if self.higher == "B" else -1)
+        return bool(
+            (self.higher is None or lead > last[f"{self.metric}_diff_ci95"])
+            and (self.above is None or mean - half > self.above)
+            and (self.below is None or mean + half < self.below)
+        )
+
+
+class Lesson(Spec):
+    """Side A runs `parameters`. Side B, if there is one, runs them with `compare` on top."""
+
+    title: str = Field(max_length=200)
+    model: str
+    question: str = Field(max_length=2000)
+    watch: str = Field("", max_length=2000)
+    try_this: str = Field("", max_length=2000)
+    seed: int = 1
+    speed: int | None = Field(None, ge=1, le=500)
+    pause_at: int | None = Field(None, ge=1, le=1_000_000)
+    parameters: dict[str, Plain] = {}
+    compare: dict[str, Plain] | None = None
+    claim: Claim | None = None
+
+    @property
+    def sides(self) -> list[dict[str, Plain]]:
+        """The parameter values of each side."""
+        return [self.parameters] + (
+            [] if self.compare is None else [self.parameters | self.compare]
+        )
+
+    def check(self, out: str | Path, **options: Any) -> bool:
+        """Test the claim on many seeds, storing the runs in the folder `out`."""
+        if self.claim is None:
+            raise InputError(f"The lesson {self.title!r} makes no claim.")
+        cases = dict(zip("AB", self.sides, strict=False))
+        experiment = Experiment.of(self.model, cases, runs=self.claim.runs, seed=self.seed)
+        return self.claim.holds(run_experiment(experiment, out, **options))
+
+
+def read_lesson(name: str, content: bytes) -> Lesson:
+    """Check a lesson file's content, its parameters included. A lesson can name no file."""
+    with naming(name):
+        values = read_toml(content)
+        if isinstance(values.get("claim"), dict):
+            with naming("claim"):
+                values["claim"] = Claim.parse(values["claim"])
+        lesson = Lesson.parse(values)
+        kind, claim = model_type(lesson.model), lesson.claim
+        checked_seed(lesson.seed)
+        for side in lesson.sides:
+            kind.parameters_type.parse(side, folder=None)
+        if claim and claim.metric not in kind.metric_names:
+            raise unknown("metric", claim.metric, kind.metric_names)
+        if claim and (claim.higher, claim.above, claim.below) == (None, None, None):
+            raise InputError("a claim needs 'higher', 'above' or 'below'.")
+        if claim and claim.higher and lesson.compare is None:
+            raise InputError("a claim with 'higher' needs a [compare] table for side B.")
+    return lesson
+
+
+def load_lesson(path: str | Path) -> Lesson:
+    """Read a lesson file."""
+    return read_lesson(str(path), read_bytes(Path(path), MAX_BYTES))
+
+
+def load_lessons(*folders: Path) -> dict[str, Lesson]:
+    """Each folder's lessons in order of file name, by that name less any leading number."""
+    lessons: dict[str, Lesson] = {}
+    for path in (path for folder in folders for path in sorted(folder.glob("*.toml"))):
+        lessons.setdefault(re.sub(r"^\d+-", "", path.stem), load_lesson(path))
+    return lessons

@@ -1,0 +1,24 @@
+"""The dashboard's view of a model, in a Jupyter cell."""
+
+from pathlib import Path
+from typing import Any
+
+from coordlab.model import Problem
+from coordlab.viz.dashboard.session import Site
+from coordlab.viz.dashboard.widget import Dashboard
+
+
+def lab(
+    model: str, *, seed: int = 1, compare: dict[str, Any] | None = None, **parameters: Any
+) -> Dashboard:
+    """A live view. `compare` adds a second side, with those parameters changed.
+
+    The view's own model is `view.session.lab.sides[0].model`.
+    """
+    # Solara is not imported here: in a notebook, importing it contacts its makers.
+    view = Dashboard(Site(folder=Path()), embedded=model)
+    sides = [parameters] if compare is None else [parameters, parameters | compare]
+    given = [side.get("problem") for side in sides]
+    view.session.problems = {str(each): each for each in given if isinstance(each, Problem)}
+    view.session.start(model, sides, seed)
+    return view
