@@ -98,7 +98,7 @@ def learn(layout: Layout, memory: Memory, rule: LearningRule, index: int, reward
     store(memory.scratch, 0, reward)
     store(memory.scratch, 1, fresh_weight)
     for lane in range(WIDTH):
-        cell: int = memory.places[0, lane] - 1
+        cell = memory.places[0, lane] - 1
         if cell < 0:
             cell = _append(layout, memory, index, lane)
             memory.visits[table["first"] + cell, lane] = 0.0

@@ -20,7 +20,6 @@ site = Site()
 solara.server.settings.telemetry.mixpanel_enable = False
 solara.checks.should_perform_solara_check = lambda: False
 solara.server.settings.theme.title = "Coordlab"
-solara.server.settings.theme.loader = "plain"
 solara.server.settings.theme.show_banner = False
 warnings.filterwarnings("ignore", "Cookies with samesite=none")  # About iframes; we use none.
 

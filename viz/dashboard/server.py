@@ -24,6 +24,7 @@ _SOLARA = {
     "SOLARA_TELEMETRY_MIXPANEL_ENABLE": "False",
     "SOLARA_KERNEL_CULL_TIMEOUT": "5m",
     "SOLARA_KERNEL_MAX_COUNT": "300",
+    "SOLARA_THEME_LOADER": "plain",
     "SOLARA_ASSETS_PROXY": "True",
     "SOLARA_ASSETS_CDN": "offline:",  # An asset that is not installed is not fetched either.
 }

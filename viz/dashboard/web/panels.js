@@ -12,7 +12,7 @@ const PANELS = {
       const share = high > low ? (value - low) / (high - low) : 0.5;
       const element = h("td", {}, formatted(value));
       element.style.background = `hsl(205 80% ${96 - 68 * share}%)`;
-      element.style.color = share > 0.72 ? "#fff" : "#111";
+      element.style.color = share > 0.8 ? "#fff" : "#111";
       element.classList.toggle("chosen", Boolean(mark) && mark[0] === row && mark[1] === column);
       return element;
     };

@@ -66,19 +66,20 @@ class Stage {
       for (const [number, label, u, v] of frame.places) this.places.set(number, { label, u, v });
       if (this.surface.width) this.resize();
     }
-    if (frame.edges !== this.shownEdges) this.changeEdges(frame.edges, glide ? now : -Infinity, Math.min(FADE, frame.tokens.length ? FADE : 3 * glide));
+    if (!glide) [this.tokens, this.edges].forEach((each) => each.clear());
+    if (frame.edges !== this.shownEdges || !glide) this.changeEdges(frame.edges, glide ? now : -Infinity, Math.min(FADE, frame.tokens.length ? FADE : 3 * glide));
     this.shownEdges = frame.edges;
 
     const present = new Set();
     for (const [number, at, from, state] of frame.tokens) {
-      const old = glide ? this.tokens.get(number) : undefined;
+      const old = this.tokens.get(number);
       const start = !glide ? at : old ? old.at : from;
       const ended = state === "completed" || state === "expired";
       if (ended && !glide) continue;
       present.add(number);
       if (!old || old.at !== at || old.state !== state) this.tokens.set(number, { number, at, start, state, ended, since: now, glide });
     }
-    for (const [number, token] of this.tokens) if (!present.has(number) && !(token.ended && glide)) this.tokens.delete(number);
+    for (const [number, token] of this.tokens) if (!present.has(number) && !token.ended) this.tokens.delete(number);
     this.wake(Math.max(glide, FAREWELL, FADE));
   }
 
@@ -92,7 +93,7 @@ class Stage {
       else this.edges.set(key, { source, target, kind, strength, since: now, fade, leaving: false });
     }
     for (const [key, edge] of this.edges) {
-      if (!wanted.has(key) && (!edge.leaving || now < 0)) Object.assign(edge, { leaving: true, since: now, fade });
+      if (!wanted.has(key) && !edge.leaving) Object.assign(edge, { leaving: true, since: now, fade });
     }
     this.layerUntil = now + fade;
     this.layerStale = true;

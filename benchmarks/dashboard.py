@@ -1,0 +1,149 @@
+"""The dashboard in headless Chromium: frame rates, a full room, closed tabs and memory."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import psutil
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from coordlab.experiments.statistics import Estimate
+from coordlab.model import TaskNetworkModel
+from coordlab.viz.figures.scene import scene
+from coordlab.viz.figures.style import image
+from coordlab.viz.layout import Layout
+
+VIEWERS = 30
+STAGE = "document.querySelector('.stage canvas').stage"
+# A room's browsers run on other machines. Here they make every request, but draw nothing.
+UNDRAWN = """
+    window.requestAnimationFrame = (call) => setTimeout(call, 50);
+    window.cancelAnimationFrame = clearTimeout;
+    window.ResizeObserver = class { observe() {} unobserve() {} disconnect() {} };
+"""
+CLICK = f"""(number) => new Promise((resolve) => {{
+    const canvas = {STAGE}.surface.canvas, box = canvas.getBoundingClientRect();
+    const {{x, y}} = {STAGE}.places.get(number), began = performance.now();
+    canvas.dispatchEvent(new MouseEvent('click', {{clientX: box.x + x, clientY: box.y + y}}));
+    const timer = setInterval(() => {{
+        if (document.querySelector('.inspector h2')?.textContent !== `Agent ${{number}}`) return;
+        clearInterval(timer);
+        resolve(performance.now() - began);
+    }}, 2);
+}})"""
+
+
+@contextmanager
+def server() -> Iterator[tuple[str, psutil.Process]]:
+    """A dashboard on a free loopback port."""
+    command = [str(Path(sys.executable).with_name("coordlab")), "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        try:
+            yield process.stdout.readline().split()[3], psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+def press(page: Page, name: str) -> None:
+    """Click a button, without waiting for the page to be drawn."""
+    page.get_by_role("button", name=name, exact=True).dispatch_event("click")
+
+
+def step_of(page: Page) -> int:
+    """The step on the page's counter."""
+    return int(page.locator(".counter").inner_text().split()[1].replace(",", ""))
+
+
+def frame_rate(browser: Browser, address: str, agents: int) -> None:
+    """Frames drawn while playing, beside a matplotlib redraw of the same model."""
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    page.goto(f"{address}/task-network?n_agents={agents}&step=60")
+    page.get_by_text("step 60 of").wait_for()
+    press(page, "Play")
+    samples = []
+    for _ in range(9):
+        page.wait_for_timeout(1000)
+        samples.append(page.evaluate(f"[{STAGE}.framesDrawn, performance.now() / 1000]"))
+    page.close()
+    frames, seconds = np.diff(samples, axis=0).T
+    model = TaskNetworkModel(n_agents=agents, steps=60, run_seed=1)
+    model.run_model()
+    layout, redraws = Layout(model), []
+    for _ in range(4):
+        began = time.perf_counter()
+        image(scene(model, layout), dpi=100)
+        redraws.append(1 / (time.perf_counter() - began))
+    ours = Estimate.of(frames / seconds)
+    print(
+        f"{agents} agents: {ours.text()} frames/s over 8 s, {ours.mean / max(redraws):.0f} times "
+        f"matplotlib's best {max(redraws):.1f}"
+    )
+
+
+def full_room(browser: Browser, address: str, process: psutil.Process) -> None:
+    """Everyone plays each model at its default speed, while one viewer clicks agents."""
+    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    pages = [context.new_page() for _ in range(VIEWERS)]
+    for page in pages:
+        if page is not pages[0]:
+            page.add_init_script(UNDRAWN)
+        page.goto(f"{address}/coordination")
+        page.locator(".counter").wait_for()
+    for title in "Coordination", "Graph learning", "Task network", "Workshop":
+        for page in pages:
+            page.get_by_role("link", name=title).dispatch_event("click")
+            page.locator("[aria-current]", has_text=title).wait_for()
+        for page in pages:
+            press(page, "Play")
+        before = [(step_of(page), time.perf_counter()) for page in pages]
+        waits, until = [], time.perf_counter() + 10
+        while time.perf_counter() < until:
+            waits.append(pages[0].evaluate(CLICK, len(waits) % 7 + 1))
+            time.sleep(0.1)
+        speeds = [
+            (step_of(page) - step) / (time.perf_counter() - then)
+            for page, (step, then) in zip(pages, before, strict=True)
+        ]
+        print(
+            f"{VIEWERS} viewers, {title}: {np.mean(speeds):.1f} steps/s (slowest "
+            f"{min(speeds):.1f}) of "
+            f"{pages[0].get_by_label('Speed').input_value()}; "
+            f"95th percentile of {len(waits)} clicks {np.percentile(waits, 95):.0f} ms"
+        )
+    context.close()
+    time.sleep(3)
+    print(
+        f"server load 3 s after the tabs closed: {process.cpu_percent(interval=2):.0f}% of a core"
+    )
+
+
+def resets(browser: Browser, address: str, process: psutil.Process) -> None:
+    """The server's memory over 200 resets."""
+    page, sizes = browser.new_page(), []
+    page.goto(f"{address}/task-network")
+    for count in range(1, 201):
+        for name, step in ("Step", 1), ("Reset", 0):
+            press(page, name)
+            page.wait_for_function(
+                f"document.querySelector('.counter').textContent.includes(' {step} of')"
+            )
+        if count % 50 == 0:
+            sizes.append(round(process.memory_info().rss / 1e6))
+    page.close()
+    print(f"server memory after 50, 100, 150 and 200 resets: {sizes} MB")
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright, server() as (url, served):
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        resets(chromium, url, served)
+        for size in 50, 500:
+            frame_rate(chromium, url, size)
+        full_room(chromium, url, served)

@@ -1,0 +1,169 @@
+"""Our own methods, and users' own."""
+
+import json
+
+import numpy as np
+import pytest
+
+from coordlab.agents import register_learner
+from coordlab.agents.coordination.learner import Learner
+from coordlab.agents.coordination.local_search import climb
+from coordlab.agents.coordination.pairwise import PairwiseEstimate
+from coordlab.experiments import Experiment, run_experiment, sweep
+from coordlab.experiments.statistics import Estimate
+from coordlab.model import (
+    CoordinationModel,
+    GraphLearningModel,
+    InputError,
+    TaskNetworkModel,
+    load_plugins,
+)
+
+
+def lead(tmp_path, model, baseline, ours, metric, runs):
+    experiment = Experiment.of(model, {"baseline": baseline, "ours": ours}, runs=runs, seed=1)
+    results = run_experiment(experiment, tmp_path, jobs=1, export=False)
+    return Estimate.of(results.column("ours", metric) - results.column("baseline", metric))
+
+
+@pytest.mark.parametrize("plays", [60, 400], ids=["fewer plays than cells", "more"])
+def test_the_estimate_finds_the_one_pair_that_interacts(plays):
+    rng, estimate = np.random.default_rng(0), PairwiseEstimate([3, 2, 4, 3, 3])
+    for actions in rng.integers(0, estimate.sizes, (plays, 5)).tolist():
+        estimate.observe(
+            actions, 1000 + 50 * (actions[0] == actions[3]) + 20 * actions[2] + rng.normal()
+        )
+    estimate.refit(rounds=15)
+    strengths = estimate.interactions()
+    assert strengths[0, 3] == pytest.approx(50 * np.eye(3).std(), rel=0.1)
+    assert np.sort(strengths.ravel())[-3] < 0.1 * strengths[0, 3]
+
+
+def test_local_search_finds_a_small_optimum():
+    model = CoordinationModel(problem="random-weights", run_seed=1)
+    shape, rng = model.problem.structure, np.random.default_rng(0)
+    found = climb(shape.sizes, shape.scopes, shape.tables(model.problem.payoffs), [0] * 7, rng)
+    assert model.problem.reward(found) == pytest.approx(model.optimum)
+
+
+@pytest.mark.parametrize("values", [{"problem": "random-weights"}, {"noise": 50}])
+def test_factored_beats_jal(tmp_path, values):
+    gain = lead(
+        tmp_path,
+        "coordination",
+        values | {"graph": "complete"},
+        values | {"learner": "factored"},
+        "reward",
+        12,
+    )
+    assert gain.mean > gain.ci95
+
+
+def test_load_aware_beats_k_adapt_under_overload(tmp_path):
+    heavy = {"n_agents": 30, "task_rate": 0.22, "steps": 1200}
+    gain = lead(
+        tmp_path,
+        "task-network",
+        heavy | {"adaptation": "k-adapt"},
+        heavy | {"adaptation": "load-aware"},
+        "profit_ratio",
+        6,
+    )
+    assert gain.mean > gain.ci95
+
+
+def test_load_aware_is_learn_adapt_under_light_load():
+    rows = []
+    for adaptation in "learn-adapt", "load-aware":
+        model = TaskNetworkModel(adaptation=adaptation, task_rate=0.04, steps=400, run_seed=1)
+        model.run_model()
+        rows.append(model.row)
+    assert rows[0] == rows[1]
+
+
+class RewardOnly:
+    """Stands in for a problem. It answers plays, and has no tables, scopes or weights to read."""
+
+    sign = 1
+
+    def __init__(self, problem):
+        self.asked = 0
+
+        def reward(actions):
+            self.asked += 1
+            return problem.reward(actions)
+
+        self.reward = reward
+
+    def violations(self, _actions):
+        return []
+
+
+def test_factored_cannot_reach_the_tables():
+    usual, sealed = (CoordinationModel(learner="factored", run_seed=1) for _ in range(2))
+    sealed.problem = RewardOnly(sealed.problem)
+    for agent in sealed.learners:
+        agent.model = None
+    usual.run_model()
+    sealed.run_model()
+    assert sealed.log == usual.log
+    assert sealed.problem.asked == 200
+
+
+def test_discover_cannot_reach_the_tables_and_spends_1000_plays():
+    values = {
+        "method": "discover",
+        "max_partners": 2,
+        "trial_runs": 1,
+        "final_runs": 1,
+        "run_seed": 1,
+    }
+    usual, sealed = GraphLearningModel(**values), GraphLearningModel(**values)
+    sealed.problem = RewardOnly(sealed.problem)
+    sealed.trials = GraphLearningModel(**values | {"run_seed": 2}).trials  # Its scores are no help.
+    for agent in sealed.discoverers:
+        agent.model = None
+    usual.run_model()
+    sealed.run_model()
+    assert sealed.learned_graph == usual.learned_graph
+    assert sealed.problem.asked == sealed.metrics()["plays"] == 1000
+
+
+def test_the_frequency_maximum_example_finds_the_climbing_games_prize(coordlab, root):
+    words = (
+        "run",
+        "coordination",
+        "--set",
+        "problem=climbing",
+        "--set",
+        "learner=fmq",
+        "--seed",
+        1,
+        "--runs",
+        100,
+        "--jobs",
+        2,
+        "--json",
+    )
+    reward = json.loads(
+        coordlab(*words, "--plugin", root / "examples/frequency_maximum.py").stdout
+    )["metrics"]["reward"]
+    assert reward["mean"] - reward["ci95"] > 7  # The next best cell.
+
+
+def test_the_rewiring_example_works_in_a_sweep(tmp_path, root):
+    load_plugins([root / "examples/best_customer.py"])
+    parameters = {"adaptation": ["static", "best-customer"], "n_agents": 20, "steps": 600}
+    row = sweep(
+        {"model": "task-network", "runs": 5, "seed": 1, "parameters": parameters}, tmp_path, jobs=1
+    ).summary.iloc[1]
+    assert row["hops_diff"] < -row["hops_diff_ci95"]
+    assert "--plugin" in row["command"]
+
+
+def test_a_faulty_plugin_or_a_taken_name_is_refused(tmp_path):
+    (tmp_path / "mine.py").write_text("x = 1\nundefined\n")
+    with pytest.raises(InputError, match=r"mine.py, line 2: NameError"):
+        load_plugins([tmp_path / "mine.py"])
+    with pytest.raises(ValueError, match="belongs to"):
+        register_learner("ljal")(type("Mine", (Learner,), {}))

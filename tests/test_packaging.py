@@ -1,0 +1,27 @@
+"""The wheel holds every source file."""
+
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+
+FOLDERS = ("agents", "cli", "experiments", "model", "viz")
+
+
+def test_the_wheel_holds_every_source_file(root, tmp_path):
+    uv = shutil.which("uv") or pytest.skip("building the wheel needs uv")
+    for name in FOLDERS:
+        shutil.copytree(root / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in "pyproject.toml", "README.md", "LICENSE":
+        shutil.copy(root / name, tmp_path)
+    sources = {
+        f"coordlab/{path.relative_to(tmp_path).as_posix()}"
+        for name in FOLDERS
+        for path in (tmp_path / name).rglob("*.*")
+    }
+    subprocess.run([uv, "build", "--wheel", "--quiet"], cwd=tmp_path, check=True)
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    assert {
+        name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("coordlab/")
+    } == sources

@@ -1,0 +1,76 @@
+"""`coordlab reproduce`, and how claims are judged."""
+
+import dataclasses
+
+import pandas as pd
+import pytest
+
+from coordlab.experiments import Experiment, run_experiment
+from coordlab.experiments.papers import search
+from coordlab.experiments.papers.findings import Size, finding, judge
+from coordlab.experiments.papers.reproduce import STUDIES
+from coordlab.experiments.statistics import Estimate
+from coordlab.viz.reports import write_papers_report
+
+
+def test_a_verdict_needs_the_whole_interval():
+    assert [judge(Estimate(mean, 1, 9)) for mean in (1.5, 0.5, -1.5)] == [
+        "holds",
+        "cannot tell",
+        "does not hold",
+    ]
+    assert [judge(Estimate(mean, 0.5, 9), -1, 1) for mean in (0, 0.8, 2)] == [
+        "holds",
+        "cannot tell",
+        "does not hold",
+    ]
+    assert judge(Estimate(5, float("nan"), 1)) == "cannot tell"
+    assert (
+        finding("", "", {"a": Estimate(5, 1, 9), "b": Estimate(-5, 1, 9)}).verdict
+        == "does not hold"
+    )
+
+
+def test_table_1_end_to_end_and_resumed(coordlab, tmp_path):
+    coordlab("reproduce", "table1", "--out", "out")
+    parts = {path: path.stat().st_mtime_ns for path in (tmp_path / "out").rglob("*.parquet")}
+    assert "Each denser graph" in coordlab("reproduce", "table1", "--full", "--out", "out").stdout
+    assert parts == {
+        path: path.stat().st_mtime_ns for path in (tmp_path / "out").rglob("*.parquet")
+    }
+    table = pd.read_csv(tmp_path / "out/table1.csv")
+    assert table["paper"].tolist() == [71.1, 80.5, 89.3, 100]
+    assert table["skip"].tolist() == pytest.approx([77.1, 83.6, 90.7, 100], abs=1.2)
+    assert (tmp_path / "out/figure4.png").exists()
+    assert 'src="data:image/png' in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def shrunk(experiment):
+    """The same settings, for a few steps of two runs."""
+    steps = {
+        "coordination": 200 if "0: " in experiment.settings[0].label else 25,
+        "graph-learning": 2,
+    }.get(experiment.model, 25)
+    cases = {each.label: each.params.chosen() | {"steps": steps} for each in experiment.settings}
+    return dataclasses.replace(Experiment.of(experiment.model, cases, seed=experiment.seed), runs=2)
+
+
+def test_every_study_reads_its_own_plan(tmp_path, monkeypatch):
+    def run(name, experiment):
+        return run_experiment(shrunk(experiment), tmp_path / name, jobs=1, export=False)
+
+    size = Size(full=False, problems=2, seed=1)
+    plan = {name: each for study in STUDIES.values() for name, each in study.plan(size).items()}
+    for study in STUDIES.values():  # Studies that share a folder must agree on what it holds.
+        assert all(each == plan[name] for name, each in study.plan(size).items())
+    stored = {name: run(name, experiment) for name, experiment in plan.items()}
+    monkeypatch.setattr(search, "candidates", lambda: [{"unseen": "skip"}, {"unseen": "zero"}])
+    sections = [*(study.read(stored) for study in STUDIES.values()), search.search(run, size)]
+    write_papers_report(sections, tmp_path, size)
+    assert {f"table{k}" for k in range(1, 7)} <= {
+        table.name for each in sections for table in each.tables
+    }
+    assert {f"figure{k}" for k in (4, 7, 8, 9, 10, 11)} <= {
+        path.stem for path in tmp_path.glob("*.png")
+    }
+    assert all(each.findings for each in sections[:-1])

@@ -1,0 +1,94 @@
+"""Users' own problems are solved well by default, whatever their scale."""
+
+import itertools
+import json
+
+import numpy as np
+import pytest
+
+from coordlab.experiments import solve
+from coordlab.model import Constraint, CoordinationModel, GraphLearningModel, InputError, Problem
+
+
+def ring(factor=1.0, constant=0.0, objective="min", hard=True):
+    rng, constraints = np.random.default_rng(0), []
+    for k in range(10):
+        table = np.where(np.eye(3) * hard, np.inf, rng.integers(0, 9, (3, 3)))
+        constraints.append(
+            Constraint(f"c{k}", (f"x{k}", f"x{(k + 1) % 10}"), table * factor + constant)
+        )
+    return Problem.from_tables({f"x{k}": "rgb" for k in range(10)}, constraints, objective)
+
+
+def played(model):
+    model.run_model()
+    return [actions for actions, _ in model.log]
+
+
+@pytest.mark.parametrize(
+    "changed", [ring(factor=1000), ring(factor=1e-6), ring(constant=1e5), ring(-1, objective="max")]
+)
+def test_scale_offset_and_sense_change_no_choice(changed):
+    for values in {}, {"unseen": "zero", "step_size": 0.3}:
+        assert played(CoordinationModel(problem=changed, run_seed=1, **values)) == played(
+            CoordinationModel(problem=ring(), run_seed=1, **values)
+        )
+    assert solve(changed, seed=1).actions == solve(ring(), seed=1).actions
+    graphs = []
+    for problem in changed, ring():
+        model = GraphLearningModel(
+            problem=problem, steps=30, trial_runs=16, final_runs=16, run_seed=1
+        )
+        model.run_model()
+        graphs.append(model.learned_graph)
+    assert graphs[0] == graphs[1]
+
+
+def test_solve_keeps_hard_constraints_and_ends_near_the_optimum():
+    random_choice = -ring(hard=False).scale[0]
+    for seed in range(5):
+        found = solve(ring(), seed=seed).plain()
+        assert found["violations"] == []
+        assert (
+            0
+            <= found["value"] - found["optimum"]
+            == found["gap"]
+            < 0.1 * (random_choice - found["optimum"])
+        )
+
+
+def test_an_impossible_problem_reports_its_violations():
+    clash = np.where(np.eye(2), np.inf, 0)
+    constraints = [Constraint(a + b, (a, b), clash) for a, b in itertools.combinations("xyz", 2)]
+    found = solve(
+        Problem.from_tables(dict.fromkeys("xyz", (0, 1)), constraints, "min"), seed=1
+    ).plain()
+    assert (found["proof"], found["optimum"], len(found["violations"])) == ("infeasible", None, 1)
+
+
+def test_a_black_box_function():
+    problem = Problem.from_function(
+        {"x": range(5), "y": "ab"}, lambda v: (v["x"] - 3) ** 2 + (v["y"] == "a"), "min"
+    )
+    found = solve(problem, seed=1).plain()
+    assert (found["assignment"], found["value"], found["optimum"]) == ({"x": 3, "y": "b"}, 0, None)
+    with pytest.raises(InputError, match="finite number"):
+        solve(Problem.from_function({"x": range(2)}, lambda _: float("nan")))
+
+
+def test_the_command_prints_the_files_own_names_and_sense(coordlab, root):
+    found = json.loads(
+        coordlab("solve", root / "examples/problems/meetings.yaml", "--seed", 1, "--json").stdout
+    )
+    assert (
+        found["value"],
+        found["optimum"],
+        found["violations"],
+        found["assignment"]["review"],
+    ) == (1, 1, [], 12)
+    printed = coordlab("solve", root / "examples/problems/crossing.csv", "--exact").stdout
+    assert [line.split() for line in printed.splitlines()[1:4]] == [
+        ["driver", "=", "go"],
+        ["cyclist", "=", "wait"],
+        ["value", "6"],
+    ]
