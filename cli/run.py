@@ -46,9 +46,7 @@ def run(
 
     values = options.with_steps(values, steps)
     label = ", ".join(f"{name}={value}" for name, value in values.items()) or "defaults"
-    experiment = Experiment.of(
-        model, {label: values}, runs=runs, seed=seed, engine=engine, series=runs == 1
-    )
+    experiment = Experiment.of(model, {label: values}, runs=runs, seed=seed, engine=engine)
     with tempfile.TemporaryDirectory() as scratch:
         with options.progress_bar(model) as progress:
             results = run_experiment(

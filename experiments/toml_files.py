@@ -4,14 +4,14 @@ import tomllib
 from typing import Any
 
 from coordlab.model import InputError
-from coordlab.model.files import as_text
+from coordlab.model.files import as_text, plain_spaces
 
 MAX_BYTES = 1_000_000
 
 
 def read_toml(content: bytes) -> dict[str, Any]:
     """A file's content as a table."""
-    text = as_text(content, MAX_BYTES)
+    text = plain_spaces(as_text(content, MAX_BYTES))
     try:
         return tomllib.loads(text)
     except ValueError as error:

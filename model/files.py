@@ -41,6 +41,11 @@ def as_text(content: bytes, limit: int = MAX_BYTES) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def plain_spaces(text: str) -> str:
+    """Pasted text often has no-break spaces, which YAML and TOML would take for letters."""
+    return text.replace("\N{NO-BREAK SPACE}", " ")
+
+
 def locate(name: str | Path, folder: Path | None) -> Path:
     """The file that a parameter names. Links and uploads have no folder, and may name none."""
     if folder is None:

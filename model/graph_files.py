@@ -1,6 +1,7 @@
 """Graphs that users bring: from networkx, an edge-list CSV or GraphML."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,4 +122,18 @@ def _from_csv(text: str) -> NamedGraph:
                 raise InputError("an edge needs both a source and a target.")
             kind = None if kind_column is None else cells[kind_column]
             edges.append((source, target, _directed(kind, default=True)))
-    return NamedGraph(list(dict.fromkeys(end for edge in edges for end in edge[:2])), edges)
+    labels = list(dict.fromkeys(end for edge in edges for end in edge[:2]))
+    _check_spelling(labels)
+    return NamedGraph(labels, edges)
+
+
+def _check_spelling(labels: list[str]) -> None:
+    """Two spellings of one name would silently become two agents."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
+        if seen.setdefault(plain, label) != label:
+            raise InputError(
+                f"{quoted(seen[plain])} and {quoted(label)} look like one agent. Spell them "
+                "alike, or rename one."
+            )

@@ -14,6 +14,7 @@ from coordlab.model.errors import InputError, quoted
 MAX_CELLS = 2_000_000
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _INFINITE = re.compile(r"[+-]?(?:\.?inf|infinity)", re.IGNORECASE)
+_NOTES = re.compile(r"(note|remark|comment)s?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
@@ -104,7 +105,7 @@ def _separator(text: str) -> str:
 
 
 def read_sheet(text: str) -> Sheet:
-    """Split CSV text into a rectangle, without title rows, empty rows and empty margins."""
+    """Split CSV text into a rectangle, without titles, notes, empty rows and empty margins."""
     text = unicodedata.normalize("NFC", text).replace("\N{MINUS SIGN}", "-")
     if declared := re.match(r"sep=([,;\t])\n", text):
         separator, text = declared[1], text[5:]
@@ -121,7 +122,8 @@ def read_sheet(text: str) -> Sheet:
         raise InputError(
             "found no table of two or more columns, split by commas, semicolons or tabs."
         )
-    used = sorted({k for line in lines for k, cell in enumerate(line.cells) if cell})
+    notes = {k for k, cell in enumerate(lines[0].cells) if _NOTES.fullmatch(cell)}
+    used = sorted({k for line in lines for k, cell in enumerate(line.cells) if cell} - notes)
     if len(used) * len(lines) > MAX_CELLS:
         raise InputError(f"the table has more than {MAX_CELLS:,} cells.")
     padded = [Line(n, [cells[k] if k < len(cells) else "" for k in used]) for n, cells in lines]

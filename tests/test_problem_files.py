@@ -80,9 +80,12 @@ def test_words_stay_words_and_repeated_costs_all_count():
     assert [problem.value([action]) for action in range(3)] == [12, 10, 13]
 
 
-def test_a_byte_order_mark_and_crlf_change_nothing(root):
+def test_a_byte_order_mark_crlf_and_odd_spaces_change_nothing(root):
     text = (root / "examples/problems/meetings.yaml").read_text()
-    assert read("\ufeff\n" + text.replace("\n", "  \r\n")).fingerprint == read(text).fingerprint
+    assert (
+        read("\ufeff\n" + text.replace("\n", "  \r\n").replace(": ", ":\u00a0")).fingerprint
+        == read(text).fingerprint
+    )
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ HABITS = {
     "empty rows": lambda text: text.replace("\n", "\n,,\n\n"),
     "stray spaces": lambda text: text.replace(",", " , ").replace("\n", "\u00a0\n"),
     "empty margins": lambda text: "".join(f",{line},\n" for line in text.splitlines()),
+    "remarks": lambda text: text.replace("\n", ",Remarks\n", 1).replace("5\n", "5,checked\n"),
     "a separator line": lambda text: "sep=;\n" + text.replace(",", ";"),
     "decomposed accents and a true minus": lambda text: text.replace("ö", "o\u0308").replace(
         "-", "\u2212"
@@ -42,6 +43,8 @@ def test_other_shapes():
     assert read("ann \\ bo,1,2\n1,5,6\n2,7,8\n").variables == ("ann", "bo")
     three = read("a,b,c,cost\n" + "".join(f"{k >> 2},{k >> 1 & 1},{k & 1},{k}\n" for k in range(8)))
     assert (three.objective, three.value([1, 0, 1])) == ("min", 5)
+    assert read("payoff,a,b\n1,x,u\n2,x,v\n3,y,u\n4,y,v\n").variables == ("a", "b")
+    assert read("cost,a,b\nx,1,2\ny,3,4\n").objective == "min"
     assert read(MATRIX, objective="min").objective == "min"
     assert read(",a,b\nx,-inf,1\ny,2,3\n").violations([0, 0]) == ["payoff"]
 
@@ -107,6 +110,7 @@ def test_an_organisation_keeps_its_names_and_survives_graphml(tmp_path):
     [
         ("g.csv", "a,b\n1,2\n", "header or an edge"),
         ("g.csv", "source,target\n1,\n", "line 2"),
+        ("g.csv", "source,target\nSales,Web\nWeb,SALES\n", "look like one agent"),
         ("g.graphml", "<graphml>", "not valid GraphML"),
         ("g.graphml", "<!DOCTYPE a [<!ENTITY b 'c'>]><a/>", "entities"),
     ],

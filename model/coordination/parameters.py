@@ -191,7 +191,8 @@ class TeamParameters(Parameters):
 
     def check_pair_cells(self, who: str) -> None:
         """Refuse a team too large for a table for every pair."""
-        cells = pairwise.pair_cells(self.structure.sizes)
+        sizes = self.structure.sizes if self.own_problem else [self.n_actions] * self.n_agents
+        cells = pairwise.pair_cells(sizes)
         if cells > pairwise.MAX_CELLS:
             raise InputError(
                 f"{who} fits a table for every pair of agents: {cells:,} numbers here, more than "

@@ -31,7 +31,8 @@ def read_payoff_table(text: str, objective: Objective | None, name: str) -> Prob
     headed = [k for k, cell in enumerate(header.cells) if _PAYOFF.fullmatch(cell)]
     repeats = len({row.cells[0] for row in rows}) < len(rows)
     named = all(cell and not is_number(cell) for cell in header.cells)
-    if named and (repeats or len(header.cells) == 2 or headed == [len(header.cells) - 1]):
+    payoffs_below = any(is_number(rows[0].cells[k]) for k in headed)
+    if named and (repeats or payoffs_below or len(header.cells) == 2):
         column = _payoff_column(header, headed)
         domains, table = _joint_actions(sheet, column)
         heading = header.cells[column]

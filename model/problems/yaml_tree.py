@@ -10,6 +10,7 @@ from typing import Literal
 import yaml
 
 from coordlab.model.errors import InputError, quoted
+from coordlab.model.files import plain_spaces
 
 MAX_DEPTH = 40
 MAX_NODES = 2_000_000
@@ -73,7 +74,7 @@ class Node:
 def read_tree(text: str) -> Node:
     """The one document in `text`."""
     try:
-        documents = _build(text)
+        documents = _build(plain_spaces(text))
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise InputError(f"{place}this is not valid YAML: {error.problem}.") from None

@@ -15,6 +15,7 @@ from coordlab.model.views import Edge
 from coordlab.viz.layout import Layout
 
 Message = dict[str, Any]
+_MOST_TOKENS = 3000  # More could not be told apart on a screen.
 
 
 class Side:
@@ -86,6 +87,7 @@ class Side:
         """The picture now, less unchanged edges, and the chart rows since the last frame."""
         model, first = self.model, self._step_sent + 1
         frame: Message = dict(model.snapshot(max(self._step_sent, model.steps - 3)))
+        del frame["tokens"][_MOST_TOKENS:]
         if frame["edges"] == self._edges_sent:
             del frame["edges"]
         else:
