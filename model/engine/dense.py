@@ -7,12 +7,27 @@ from coordlab.model.engine.lanes import WIDTH, Lanes, fma, load, spread, store, 
 from coordlab.model.engine.maths import inline
 from coordlab.model.engine.plan import Layout, Memory
 
+Sums = tuple[Lanes, Lanes]
+"""Over the seen cells of one action: the weighted sum of Q, and the sum of the weights."""
+
 
 @inline
-def expected_value(
-    rule: LearningRule, total: Lanes, seen: Lanes, whole: Lanes, mean: Lanes
-) -> Lanes:
-    """Brys 2012, Eq. 3, from the weighted sum of Q and the weights of seen and of all cells."""
+def four_actions(start: int, size: int) -> tuple[int, int, int, int]:
+    """Actions are summed four at a time, which shares loads. Past the end, the last repeats."""
+    return start, min(start + 1, size - 1), min(start + 2, size - 1), min(start + 3, size - 1)
+
+
+@inline
+def add_where(mask: Lanes, sums: Sums, q: Lanes, weight: Lanes) -> Sums:
+    """Add one cell, in the lanes of `mask`."""
+    total, seen = sums
+    return where(mask, fma(q, weight, total), total), where(mask, seen + weight, seen)
+
+
+@inline
+def expected_value(rule: LearningRule, sums: Sums, whole: Lanes, mean: Lanes) -> Lanes:
+    """Brys 2012, Eq. 3. `whole` is the weight of all the action's cells, seen or not."""
+    total, seen = sums
     if rule.skip_unseen:
         return where(seen > 0.0, total / seen, mean)
     return where(seen > 0.0, (total - seen * rule.first_q) / whole, 0.0) + rule.first_q
@@ -53,18 +68,27 @@ def evaluate(layout: Layout, memory: Memory, rule: LearningRule, agent: int, mea
         filled *= size
         whole = whole * load(memory.totals, seat)
 
-    first_context = np.uint64(entry["first_context"])
-    for action in range(layout.sizes[agent]):
-        first = table["first"] + action * layout.slot_strides[entry["slot"]]
-        total, seen = spread(0.0), spread(0.0)
+    first_context, stride = np.uint64(entry["first_context"]), layout.slot_strides[entry["slot"]]
+    for start in range(0, layout.sizes[agent], 4):
+        actions = four_actions(start, layout.sizes[agent])
+        a = b = c = d = spread(0.0), spread(0.0)
         for context in range(filled):
-            q = load(memory.q, first + layout.contexts[first_context + np.uint64(context)])
+            cell = table["first"] + layout.contexts[first_context + np.uint64(context)]
             weight = load(weights, context)
-            known = q <= q  # False for NaN.
-            total = where(known, fma(q, weight, total), total)
-            seen = where(known, seen + weight, seen)
-        value = expected_value(rule, total, seen, whole, mean)
-        store(memory.values, agent * layout.most_actions + action, value)
+            a = _add_if_seen(a, load(memory.q, cell + actions[0] * stride), weight)
+            b = _add_if_seen(b, load(memory.q, cell + actions[1] * stride), weight)
+            c = _add_if_seen(c, load(memory.q, cell + actions[2] * stride), weight)
+            d = _add_if_seen(d, load(memory.q, cell + actions[3] * stride), weight)
+        row = agent * layout.most_actions
+        store(memory.values, row + actions[0], expected_value(rule, a, whole, mean))
+        store(memory.values, row + actions[1], expected_value(rule, b, whole, mean))
+        store(memory.values, row + actions[2], expected_value(rule, c, whole, mean))
+        store(memory.values, row + actions[3], expected_value(rule, d, whole, mean))
+
+
+@inline
+def _add_if_seen(sums: Sums, q: Lanes, weight: Lanes) -> Sums:
+    return add_where(q <= q, sums, q, weight)  # The comparison is false for NaN.
 
 
 @inline

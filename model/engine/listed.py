@@ -8,8 +8,8 @@ therefore serves every agent that shares the table.
 import numpy as np
 
 from coordlab.agents.coordination.ljal import LearningRule
-from coordlab.model.engine.dense import expected_value, update
-from coordlab.model.engine.lanes import WIDTH, Lanes, fma, load, narrow, spread, store, where
+from coordlab.model.engine.dense import Sums, add_where, expected_value, four_actions, update
+from coordlab.model.engine.lanes import WIDTH, Lanes, load, narrow, spread, store, where
 from coordlab.model.engine.maths import exp2, inline, log2, maximum
 from coordlab.model.engine.plan import WIDE_LIST, Layout, Memory
 
@@ -24,7 +24,7 @@ def evaluate(layout: Layout, memory: Memory, rule: LearningRule, agent: int, mea
     wide = table["kind"] == WIDE_LIST
     width, first = table["end_slot"] - table["first_slot"], table["first"]
     own_key = table["first_key"] + entry["slot"] - table["first_slot"]
-    cells = memory.longest[entry["table"]]
+    cells, row = memory.longest[entry["table"]], agent * layout.most_actions
 
     others = spread(0.0 if wide else 1.0)
     if not rule.skip_unseen:
@@ -33,28 +33,42 @@ def evaluate(layout: Layout, memory: Memory, rule: LearningRule, agent: int, mea
                 plays = load(memory.totals, layout.slot_seats[slot])
                 others = others + log2(plays) if wide else others * plays
 
-    for action in range(layout.sizes[agent]):
-        row = agent * layout.most_actions + action
-        total, seen, whole = spread(0.0), spread(0.0), others
-        if wide:
-            largest = spread(0.0)
+    if wide:
+        for action in range(layout.sizes[agent]):
+            largest, sums = spread(0.0), (spread(0.0), spread(0.0))
             for cell in range(cells):
                 mine = load(memory.cell_actions, own_key + cell * width) == action
                 largest = maximum(largest, where(mine, load(memory.weights, first + cell), 0.0))
             for cell in range(cells):
                 mine = load(memory.cell_actions, own_key + cell * width) == action
-                weight = where(mine, exp2(load(memory.weights, first + cell) - largest), 0.0)
-                total = where(mine, fma(load(memory.q, first + cell), weight, total), total)
-                seen = seen + weight
+                weight = exp2(load(memory.weights, first + cell) - largest)
+                sums = add_where(mine, sums, load(memory.q, first + cell), weight)
             whole = exp2(0.0 - maximum(largest - others, -900.0))
-        else:
-            for cell in range(cells):
-                mine = load(memory.cell_actions, own_key + cell * width) == action
-                weight = load(memory.weights, first + cell)
-                total = where(mine, fma(load(memory.q, first + cell), weight, total), total)
-                seen = where(mine, seen + weight, seen)
-        whole = whole * load(memory.counts, row)
-        store(memory.values, row, expected_value(rule, total, seen, whole, mean))
+            _finish(memory, rule, row + action, sums, whole, mean)
+        return
+
+    for start in range(0, layout.sizes[agent], 4):
+        actions = four_actions(start, layout.sizes[agent])
+        a = b = c = d = spread(0.0), spread(0.0)
+        for cell in range(cells):
+            own = load(memory.cell_actions, own_key + cell * width)
+            q, weight = load(memory.q, first + cell), load(memory.weights, first + cell)
+            a = add_where(own == actions[0], a, q, weight)
+            b = add_where(own == actions[1], b, q, weight)
+            c = add_where(own == actions[2], c, q, weight)
+            d = add_where(own == actions[3], d, q, weight)
+        _finish(memory, rule, row + actions[0], a, others, mean)
+        _finish(memory, rule, row + actions[1], b, others, mean)
+        _finish(memory, rule, row + actions[2], c, others, mean)
+        _finish(memory, rule, row + actions[3], d, others, mean)
+
+
+@inline
+def _finish(
+    memory: Memory, rule: LearningRule, row: int, sums: Sums, others: Lanes, mean: Lanes
+) -> None:
+    whole = others * load(memory.counts, row)
+    store(memory.values, row, expected_value(rule, sums, whole, mean))
 
 
 @inline
