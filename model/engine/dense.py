@@ -60,11 +60,10 @@ def evaluate(layout: Layout, memory: Memory, rule: LearningRule, agent: int, mea
             continue
         seat = layout.slot_seats[slot]
         size = layout.sizes[seat]
-        for context in range(filled - 1, -1, -1):  # Backwards, to expand in place.
-            weight = load(weights, context)
-            for action in range(size):
-                count = load(memory.counts, seat * layout.most_actions + action)
-                store(weights, context * size + action, weight * count)
+        for action in range(size - 1, -1, -1):  # Backwards, to expand in place.
+            count = load(memory.counts, seat * layout.most_actions + action)
+            for context in range(filled):
+                store(weights, action * filled + context, load(weights, context) * count)
         filled *= size
         whole = whole * load(memory.totals, seat)
 

@@ -161,7 +161,7 @@ def _play_block(
                 store(record.actions, ((block + 1) * kept - plays + play) * agents + agent, chosen)
 
         reward = _reward(memory, world, problem_starts)
-        store(record.rewards, play * len(world.keys) + block, reward)
+        store(memory.rewards, play, reward)
         if len(world.noise):
             reward = reward + load(world.noise, block * plays + play)
         reward = (reward - world.centre) * world.gain
@@ -183,6 +183,8 @@ def _play_block(
                 dense.learn(layout, memory, rule, layout.tables[index], reward)
             else:
                 listed.learn(layout, memory, rule, index, reward)
+    for play in range(plays):  # All at once: one at a time, each cache miss would stall a play.
+        store(record.rewards, play * len(world.keys) + block, load(memory.rewards, play))
 
 
 def _compile(digest: str) -> Callable[[Layout, Memory, LearningRule, World, Record], None]:

@@ -146,12 +146,10 @@ def gather(_typing: Any, array: Any, places: Any) -> Typed:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(array)(context, builder, args[0]).data
-        # Scalar loads by way of memory: the gather instruction is slower on many processors.
-        spilled = cgutils.alloca_once_value(builder, args[1])
-        spilled = builder.bitcast(spilled, args[1].type.element.as_pointer())
+        # One load for each lane: the gather instruction is slower on many processors.
         found = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
         for lane in map(_I32, range(WIDTH)):
-            place = builder.load_atomic(builder.gep(spilled, [lane]), "monotonic", 4)
+            place = builder.zext(builder.extract_element(args[1], lane), ir.IntType(64))
             found = builder.insert_element(found, builder.load(builder.gep(data, [place])), lane)
         return found
 

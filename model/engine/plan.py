@@ -62,6 +62,7 @@ class Memory(NamedTuple):
     longest: Integers
     payoffs: Reals
     """What each constraint paid last."""
+    rewards: Reals
     values: Reals
     scratch: Reals
     places: NDArray[np.uint32]
@@ -97,7 +98,7 @@ def lay_out(
         for slot in range(first_slot, end_slot):
             if kind == DENSE and seats[slot] != agent:
                 steps = range(0, sizes[seats[slot]] * strides[slot], strides[slot])
-                offsets = [offset + step for offset in offsets for step in steps]
+                offsets = [offset + step for step in steps for offset in offsets]
         agents.append((table, first_slot + watched.index(agent), len(contexts)))
         contexts += offsets
     return Layout(
@@ -117,7 +118,7 @@ def bytes_needed(layout: Layout) -> int:
     return WIDTH * (24 * int(layout.tables["end"][-1]) + 2 * layout.key_rows)
 
 
-def allocate(layout: Layout, constraints: int) -> Memory:
+def allocate(layout: Layout, constraints: int, plays: int) -> Memory:
     """Memory for one block of runs. Pages of a list cost nothing until a cell is written."""
     seats, tables = len(layout.sizes), layout.tables
     cells = int(tables["end"][-1])
@@ -140,6 +141,7 @@ def allocate(layout: Layout, constraints: int) -> Memory:
         lengths=rows(len(tables), np.int64),
         longest=np.zeros(len(tables), np.int64),
         payoffs=rows(constraints),
+        rewards=rows(plays),
         values=rows(len(layout.agents) * layout.most_actions),
         scratch=rows(widest + 1),
         places=rows(1, np.uint32),

@@ -90,7 +90,7 @@ def play(teams: Teams, seeds: Seeds, *, all_actions: bool = False) -> Played:
         rows(blocks * agents * (plays if all_actions else 1), np.uint32),
         rows(blocks * agents, np.uint32),
     )
-    play_all(layout, allocate(layout, len(structure.scopes)), teams.rule, world, record)
+    play_all(layout, allocate(layout, len(structure.scopes), plays), teams.rule, world, record)
     return Played(
         record.rewards.reshape(plays, -1).T[:count],
         _to_runs(record.actions, blocks, count).reshape(count, -1, agents),
