@@ -50,7 +50,7 @@ class LabModel(mesa.Model, Generic[P]):
         rng: Any = None,
         **parameters: Any,
     ) -> None:
-        rng = parameters.pop("seed", rng)
+        run_seed = parameters.pop("seed", run_seed)
         if params is not None and parameters:
             raise InputError("Pass a Parameters object or keyword parameters, not both.")
         self.params: P = params or self.parameters_type.parse(parameters)
@@ -182,8 +182,8 @@ def _choose_seed(run_seed: int | None, rng: Any) -> int:
         return checked_seed(run_seed)
     if rng is None:
         return fresh_seed()
-    if isinstance(rng, int | np.integer):
-        return int(rng) % SEED_LIMIT
+    if isinstance(rng, int | np.integer) and 0 <= rng < SEED_LIMIT:
+        return int(rng)
     return int(np.random.default_rng(rng).integers(SEED_LIMIT))
 
 

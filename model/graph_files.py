@@ -18,6 +18,8 @@ GRAPH_SUFFIXES = (".csv", ".tsv", ".graphml")
 _BOTH_WAYS = {"peer", "peers", "both", "mutual", "undirected", "-"}
 _ONE_WAY = {"hierarchy", "watches", "directed", ">"}
 _HEADERS = ("source", "target"), ("from", "to"), ("watcher", "watched"), ("superior", "subordinate")
+_KIND_HEADINGS = ("kind", "type", "relation", "relationship", "direction")
+_IGNORED_HEADINGS = ("", "id", "label", "weight")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ class NamedGraph:
     def numbered(self) -> bool:
         """Whether every label is a whole number."""
         return all(re.fullmatch("[0-9]{1,9}", label) for label in self.labels)
+
+    @property
+    def consecutive(self) -> bool:
+        """Whether the labels count up from 0 or from 1, without a gap."""
+        numbers = sorted(map(int, self.labels)) if self.numbered else []
+        return bool(numbers) and numbers[0] <= 1 and numbers[-1] - numbers[0] + 1 == len(numbers)
 
     def numbers(self, names: Sequence[str]) -> dict[str, int]:
         """Each label's agent: by name, else by number, counted from 0 if a label is 0."""
@@ -91,7 +99,7 @@ def _from_graphml(text: str) -> NamedGraph:
         return from_networkx(nx.parse_graphml(text.lstrip()))
     except InputError:
         raise
-    except (ParseError, nx.NetworkXError, ValueError, KeyError, RecursionError) as error:
+    except (ParseError, nx.NetworkXError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"this is not valid GraphML: {error}.") from None
 
 
@@ -102,10 +110,14 @@ def _from_csv(text: str) -> NamedGraph:
         ([header.index(name) for name in pair] for pair in _HEADERS if set(pair) <= set(header)),
         None,
     )
-    kind_column = next(
-        (k for k, name in enumerate(header) if name in ("kind", "type", "relation")), None
-    )
+    kind_column = next((k for k, name in enumerate(header) if name in _KIND_HEADINGS), None)
     if columns:
+        for k, name in enumerate(header):
+            if k not in (*columns, kind_column) and name not in _IGNORED_HEADINGS:
+                raise InputError(
+                    f"line {lines[0].number}: the column {quoted(name)} is not understood. Remove "
+                    "it, or call it 'kind'."
+                )
         lines = lines[1:]
     elif len(header) == 2 and all(cell.isdigit() for cell in header):
         columns = [0, 1]
@@ -120,6 +132,8 @@ def _from_csv(text: str) -> NamedGraph:
             source, target = (cells[column] for column in columns)
             if not source or not target:
                 raise InputError("an edge needs both a source and a target.")
+            if "weight" in header and re.fullmatch(r"0[.,]?0*", cells[header.index("weight")]):
+                raise InputError("edges have no weights here. Remove the rows of weight 0.")
             kind = None if kind_column is None else cells[kind_column]
             edges.append((source, target, _directed(kind, default=True)))
     labels = list(dict.fromkeys(end for edge in edges for end in edge[:2]))

@@ -36,6 +36,7 @@ class Sheet:
 
     lines: list[Line]
     separator: str
+    title: str
 
     def numbers(self, rows: Sequence[Line], columns: Sequence[int]) -> list[list[float]]:
         """The numbers in these cells. One decimal mark must fit them all."""
@@ -60,16 +61,20 @@ class Sheet:
                 f"line {unusual[0][0]}: {unusual[0][2]!r} could be a decimal or have a thousands "
                 "separator. Remove the separator, or add a decimal place."
             )
-        if commas and len(commas) == len(cells) and all(_same_twice(each[2]) for each in commas):
+        if (
+            commas
+            and len(commas) == len(cells)
+            and self._could_be_pairs([each[2] for each in commas])
+        ):
             raise InputError(
                 f"line {commas[0][0]}: {commas[0][2]!r} could be a decimal or a payoff for each "
                 "player. Give the one payoff that the team shares, with a decimal point."
             )
 
-
-def _same_twice(cell: str) -> bool:
-    first, second = cell.split(",")
-    return first == second
+    def _could_be_pairs(self, cells: list[str]) -> bool:
+        """Games are written "3,3" and "0,5": quoted among commas, or with each pair's mirror."""
+        mirrors = [",".join(cell.split(",")[::-1]) for cell in cells]
+        return self.separator == "," or sorted(mirrors) == sorted(cells)
 
 
 def _value(cell: str, line: int) -> float:
@@ -117,6 +122,7 @@ def read_sheet(text: str) -> Sheet:
     titles = 0
     while titles < len(lines) and _is_title(lines[titles]):
         titles += 1
+    title = " ".join(cell for line in lines[:titles] for cell in line.cells if cell)
     lines = lines[titles:]
     if not lines:
         raise InputError(
@@ -127,7 +133,7 @@ def read_sheet(text: str) -> Sheet:
     if len(used) * len(lines) > MAX_CELLS:
         raise InputError(f"the table has more than {MAX_CELLS:,} cells.")
     padded = [Line(n, [cells[k] if k < len(cells) else "" for k in used]) for n, cells in lines]
-    return Sheet(padded, separator)
+    return Sheet(padded, separator, title)
 
 
 def _is_title(line: Line) -> bool:

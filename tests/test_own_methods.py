@@ -1,6 +1,8 @@
 """Our own methods, and users' own."""
 
 import json
+import sys
+import traceback
 
 import numpy as np
 import pytest
@@ -15,6 +17,8 @@ from coordlab.model import (
     CoordinationModel,
     GraphLearningModel,
     InputError,
+    LabModel,
+    Problem,
     TaskNetworkModel,
     load_plugins,
 )
@@ -97,6 +101,68 @@ class RewardOnly:
 
     def violations(self, _actions):
         return []
+
+
+@pytest.fixture
+def forbidden_reads(monkeypatch):
+    """Names of the model's and the problem's secrets that agents' code read, building included."""
+    reads = []
+
+    def watched(self, name):
+        if type(self) is Problem or name in (
+            "problem",
+            "params",
+            "optimum",
+            "trials",
+            "run_seed",
+        ):
+            frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+            if any(
+                frame.f_globals.get("__name__", "").startswith("coordlab.agents")
+                for frame in frames
+            ):
+                reads.append(name)
+        return object.__getattribute__(self, name)
+
+    for kind in Problem, LabModel:
+        monkeypatch.setattr(kind, "__getattribute__", watched)
+    return reads
+
+
+def test_our_methods_read_no_secret_but_a_cheat_is_caught(forbidden_reads):
+    CoordinationModel(learner="factored", steps=30).run_model()
+    GraphLearningModel(method="discover", steps=3).run_model()
+    assert forbidden_reads == []
+
+    @register_learner("cheat")
+    class Cheat(Learner):
+        def forget(self):
+            self.tables = self.model.problem.payoffs
+
+    CoordinationModel(learner="cheat")
+    assert {"problem", "payoffs"} <= set(forbidden_reads)
+
+
+def test_factored_ends_within_3_percent_of_the_optimum():
+    models = [CoordinationModel(learner="factored", run_seed=seed) for seed in range(30)]
+    for model in models:
+        model.run_model()
+    assert sum(model.reward for model in models) > 0.97 * sum(model.optimum for model in models)
+
+
+@pytest.mark.parametrize("problem", ["clustered", "random-weights"])
+def test_discover_does_better_than_the_matched_graph(problem):
+    gains = []
+    for seed in range(8):
+        model = GraphLearningModel(
+            problem=problem, method="discover", max_partners=2, probes=200, run_seed=seed
+        )
+        model.run_model()
+        matched = [
+            each.partners for each in CoordinationModel(problem=problem, run_seed=seed).learners
+        ]
+        gains.append(model.reward - model.trials.final_curve(matched)[-1])
+    assert np.mean(gains) > 0
 
 
 def test_factored_cannot_reach_the_tables():

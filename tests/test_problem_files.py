@@ -118,6 +118,16 @@ def test_a_byte_order_mark_crlf_and_odd_spaces_change_nothing(root):
             with_constraint("{type: intention, function: x}\n  c: {type: intention, function: y}"),
             "appears twice",
         ),
+        (HEAD.replace("[0 .. 2]", "R, G, B"), "Unknown key in domain"),
+        (HEAD.replace("0 .. 2", "R G B"), "cannot read 'R G B'"),
+        (HEAD.replace("0 .. 2", "0, 2 .. 5"), "cannot read '2 .. 5'"),
+        (HEAD.replace("{domain: d}", "{domain: d, cost: x}"), "Unknown key"),
+        (
+            with_constraint("{type: intention, function: 1 if x else 0}").replace(
+                "0 .. 2", "yes, no"
+            ),
+            "is a word",
+        ),
         (HEAD + "constrains: {}", "Did you mean 'constraints'"),
         (HEAD.replace("objective: min\n", ""), "has no 'objective'"),
         (HEAD + "constraints: [a", "not valid YAML"),
@@ -302,6 +312,10 @@ def test_elimination_agrees_with_trying_everything(seed):
         if problem.allows(a)
     ]
     proof = exact.eliminate(problem)
+    best_for_learners = max(
+        itertools.product(*map(range, problem.structure.sizes)), key=problem.reward
+    )
+    assert problem.allows(best_for_learners) == bool(values)
     assert (proof.status, proof.optimum) == (
         ("optimal", pytest.approx(min(values))) if values else ("infeasible", None)
     )

@@ -8,8 +8,9 @@ import pytest
 from coordlab.experiments import Experiment, run_experiment
 from coordlab.experiments.papers import search
 from coordlab.experiments.papers.findings import Size, finding, judge
-from coordlab.experiments.papers.reproduce import STUDIES
+from coordlab.experiments.papers.reproduce import STUDIES, reproduce
 from coordlab.experiments.statistics import Estimate
+from coordlab.model import InputError
 from coordlab.viz.reports import write_papers_report
 
 
@@ -43,6 +44,12 @@ def test_table_1_end_to_end_and_resumed(coordlab, tmp_path):
     assert table["skip"].tolist() == pytest.approx([77.1, 83.6, 90.7, 100], abs=1.2)
     assert (tmp_path / "out/figure4.png").exists()
     assert 'src="data:image/png' in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_somebody_elses_report_is_not_replaced(tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(InputError, match="not ours to replace"):
+        reproduce(["table1"], tmp_path, Size(full=False, problems=2, seed=1))
 
 
 def shrunk(experiment):

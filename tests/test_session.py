@@ -7,9 +7,11 @@ import weakref
 
 import pytest
 
+from coordlab.model import Constraint, Problem
 from coordlab.viz.dashboard import background
 from coordlab.viz.dashboard.limits import ALONE, ROOM
 from coordlab.viz.dashboard.session import Session, Site
+from coordlab.viz.notebook import lab
 
 
 @pytest.fixture
@@ -83,6 +85,7 @@ def test_a_scheduled_event_that_breaks_a_rule_is_dropped_with_its_reason(session
         ("/task-network?b.n_agents=9000", "Too large"),
         ("/task-network?iterations=10000", "Too large"),
         ("/graph-learning?final_runs=100000&n_agents=100", "Too large"),
+        ("/task-network?window=1&degree=20&iterations=1000&steps=20000", "Too large"),
         ("/nothing", "Unknown model"),
     ],
 )
@@ -134,6 +137,28 @@ def test_a_room_has_tighter_caps_that_still_fit_every_lesson():
         assert "result" in ask(room, "open", address=f"/{lesson.model}?lesson={name}")
         assert room.lab.many_runs().runs >= 4
         assert "result" in ask(room, "open", address=f"/{lesson.model}?compare=1")
+
+
+def test_a_request_steps_both_sides_for_one_slice_only(session, monkeypatch):
+    monkeypatch.setattr("coordlab.viz.dashboard.lab.SLICE_SECONDS", -1)
+    ask(session, "open", address="/task-network?n_agents=3&b.n_agents=100")
+    ask(session, "seek", step=2000)
+    assert [side.model.steps for side in session.lab.sides] == [1, 1]
+
+
+def test_a_notebook_keeps_two_problems_of_one_name_apart():
+    first, second = (
+        Problem.from_tables({"x": "ab"}, [Constraint("c", ["x"], [0, top])]) for top in (2, 50)
+    )
+    session = lab("coordination", problem=first, compare={"problem": second}).session
+    ask(
+        session,
+        "configure",
+        model="coordination",
+        sides=[side.values for side in session.lab.sides],
+        seed=1,
+    )
+    assert [side.model.optimum for side in session.lab.sides] == [2, 50]
 
 
 def test_resets_keep_no_model_alive(session):

@@ -57,6 +57,17 @@ def test_solve_keeps_hard_constraints_and_ends_near_the_optimum():
         )
 
 
+def test_breaking_a_hard_constraint_never_pays():
+    names, equal = [f"x{k}" for k in range(8)], np.where(np.eye(2), 0, np.inf)
+    constraints = [Constraint(name, [name], [0, 10]) for name in names]
+    constraints += [Constraint(a + b, (a, b), equal) for a, b in itertools.pairwise(names)]
+    constraints.append(Constraint("on", ["x0"], [np.inf, 0]))
+    found = solve(
+        Problem.from_tables(dict.fromkeys(names, (0, 1)), constraints, "min"), seed=1
+    ).plain()
+    assert (found["value"], found["violations"]) == (80, [])
+
+
 def test_an_impossible_problem_reports_its_violations():
     clash = np.where(np.eye(2), np.inf, 0)
     constraints = [Constraint(a + b, (a, b), clash) for a, b in itertools.combinations("xyz", 2)]

@@ -45,6 +45,9 @@ def test_other_shapes():
     assert (three.objective, three.value([1, 0, 1])) == ("min", 5)
     assert read("payoff,a,b\n1,x,u\n2,x,v\n3,y,u\n4,y,v\n").variables == ("a", "b")
     assert read("cost,a,b\nx,1,2\ny,3,4\n").objective == "min"
+    assert read(LONG.replace("payoff", "Total cost_eur")).objective == "min"
+    assert read(",a,payoff\n0,x,5\n1,y,3\n").domains == (("x", "y"),)
+    assert read(",low,average,high\nx,1,2,3\ny,4,5,6\n").structure.sizes == (2, 3)
     assert read(MATRIX, objective="min").objective == "min"
     assert read(",a,b\nx,-inf,1\ny,2,3\n").violations([0, 0]) == ["payoff"]
 
@@ -56,6 +59,12 @@ def test_other_shapes():
         (',a,b\nx,"1,200",2\ny,3,4\n', "could be a decimal or"),
         (";a;b\nx;1,5;2.5\ny;3;4\n", "one decimal mark"),
         (',a,b\nx,"3,3","0,0"\ny,"0,0","1,1"\n', "a payoff for each"),
+        (',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"\n', "a payoff for each"),
+        (";C;D\nC;3,3;0,5\nD;5,0;1,1\n", "a payoff for each"),
+        ("Left,Right\n3,0\n5,1\n", "cannot tell labels from payoffs"),
+        ("U,1,2\nD,5,1\n", "cannot tell labels from payoffs"),
+        (",a,b,Row total\nx,1,2,3\ny,3,4,7\n", "totals"),
+        ("Costs (lower is better)\n" + MATRIX, "suggests costs"),
         (",a,b\nx,1,\ny,3,4\n", "line 2, column 3: the cell is empty"),
         (",a,b\nx,1,n/a\ny,3,4\n", "'n/a' is not a plain number"),
         (",a,a\nx,1,2\ny,3,4\n", "appears twice"),
@@ -101,6 +110,7 @@ def test_an_organisation_keeps_its_names_and_survives_graphml(tmp_path):
     model = TaskNetworkModel(network=tmp_path / "o.csv")
     assert model.labels() == {1: "Sales", 2: "Café", 3: "Depot"}
     assert model.params.network == "1>2,2-3"
+    assert TaskNetworkModel(network=nx.path_graph([101, 102, 104])).labels()[3] == "104"
     nx.write_graphml(model.graph, tmp_path / "o.graphml")
     assert TaskNetworkModel(network=tmp_path / "o.graphml").params.network == "1>2,2-3"
 
@@ -111,6 +121,8 @@ def test_an_organisation_keeps_its_names_and_survives_graphml(tmp_path):
         ("g.csv", "a,b\n1,2\n", "header or an edge"),
         ("g.csv", "source,target\n1,\n", "line 2"),
         ("g.csv", "source,target\nSales,Web\nWeb,SALES\n", "look like one agent"),
+        ("g.csv", "source,target,directed\n1,2,false\n", "not understood"),
+        ("g.csv", "source,target,weight\n1,2,0\n", "weight 0"),
         ("g.graphml", "<graphml>", "not valid GraphML"),
         ("g.graphml", "<!DOCTYPE a [<!ENTITY b 'c'>]><a/>", "entities"),
     ],

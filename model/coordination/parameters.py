@@ -32,8 +32,9 @@ GRAPHS = ("matched", "independent", "complete", "random")
 COLDEST = 1e-6
 """No temperature falls below this, so that rounding errors never decide between equal values."""
 MAX_PARTNER_ACTIONS = 100_000
-OWN_TEMPERATURES = 2 * SPREAD, 0.02 * SPREAD
-"""First and last, for a user's problem. A colder start locks a team into its first luck."""
+OWN_HOT, OWN_COLD = 2.0, 0.02
+"""A user's problem starts and ends at these multiples of its rewards' spread. A colder start
+locks a team into its first luck."""
 
 
 def schedule(first: float, cooling: float, steps: int) -> Reals:
@@ -159,7 +160,7 @@ class TeamParameters(Parameters):
             if not self.own_problem:
                 path = locate(self.problem, folder)
                 self.replace(problem=load_problem(path, self.colours, self.objective))
-        elif not self.own_problem and self.problem not in builtin.NAMES:
+        elif not self.own_problem and str(self.problem) not in builtin.NAMES:
             raise unknown(
                 "problem", self.problem, [*builtin.NAMES, "or a .yaml, .col or .csv file"]
             )
@@ -184,7 +185,7 @@ class TeamParameters(Parameters):
     def derive_schedule(self) -> None:
         """Fit the cooling of a user's problem to the run's length. Its rewards are rescaled."""
         if self.own_problem:
-            first, last = OWN_TEMPERATURES
+            first, last = OWN_HOT * SPREAD, OWN_COLD * self.own_problem.soft_spread
             self.derive(
                 temperature=first, cooling=(last / first) ** (1 / max(1, self.team_plays - 1))
             )

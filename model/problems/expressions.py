@@ -21,6 +21,20 @@ Value = float | bool | str
 Names = dict[str, Value]
 Term = Callable[[Names], Any]
 
+
+def _true(value: Value) -> bool:
+    """Python takes any word as true, even `no` and `off`, which no problem file means."""
+    if type(value) is str:
+        raise TypeError(f"{quoted(value)} is a word, not true or false; write == {quoted(value)}")
+    return bool(value)
+
+
+def _equal(left: Value, right: Value) -> bool:
+    if {type(left), type(right)} == {str, bool}:
+        return _true(left) == _true(right)
+    return left == right
+
+
 _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -33,11 +47,11 @@ _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
 _SIGNS: dict[type, Callable[[Any], Any]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
-    ast.Not: operator.not_,
+    ast.Not: lambda value: not _true(value),
 }
 _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
+    ast.Eq: _equal,
+    ast.NotEq: lambda left, right: not _equal(left, right),
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
@@ -51,11 +65,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "max": max,
     "round": lambda x, digits=0.0: round(float(x), max(-300, min(300, int(digits)))),
     "sum": lambda items: sum(items, 0.0),
-    "all": all,
-    "any": any,
+    "all": lambda items: all(map(_true, items)),
+    "any": lambda items: any(map(_true, items)),
     "int": lambda x: float(int(float(x))),
     "float": float,
-    "bool": bool,
+    "bool": _true,
     "pow": math.pow,
     "sqrt": math.sqrt,
     "exp": math.exp,
@@ -235,13 +249,13 @@ def _number(value: float) -> float:
 
 
 def _either(test: Term, if_true: Term, if_false: Term) -> Term:
-    return lambda names: if_true(names) if test(names) else if_false(names)
+    return lambda names: if_true(names) if _true(test(names)) else if_false(names)
 
 
 def _logic(stop_at: bool, terms: list[Term]) -> Term:
     def run(names: Names) -> Any:
         for term in terms:
-            if bool(value := term(names)) == stop_at:
+            if _true(value := term(names)) == stop_at:
                 break
         return value
 

@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,37 +13,69 @@ from coordlab.model.problems.builtin import action_label
 from coordlab.model.problems.problem import Constraint, Objective, Problem, Reals
 from coordlab.model.spreadsheet import Line, Sheet, is_number, read_sheet
 
-_PAYOFF = re.compile(r"(payoff|reward|utility|value|score|cost)s?\b.*", re.IGNORECASE)
-_SUMS = {"total", "totals", "sum", "grand total", "average", "mean"}
+_COST = re.compile(r"(?<![a-z])(cost|loss|penalt|regret)", re.IGNORECASE)
+_GAIN = re.compile(r"(?<![a-z])(payoff|reward|utilit|value|score|profit)", re.IGNORECASE)
+_TOTAL = re.compile(r"(.* )?(totals?|sum|average|mean):?", re.IGNORECASE)
 Table = tuple[dict[str, list[str]], Reals]
 
 
 def read_payoff_table(text: str, objective: Objective | None, name: str) -> Problem:
-    """Payoffs are maximised, unless their column is headed `cost` or `objective` says min."""
-    sheet = read_sheet(text)
+    """Payoffs are maximised, unless their heading calls them costs or `objective` says min."""
+    sheet = _without_index(read_sheet(text))
     header, *rows = sheet.lines
     if len(header.cells) < 2 or not rows:
         raise InputError(f"line {header.number}: a payoff table needs two rows and two columns.")
-    for line in sheet.lines:
-        if line.cells[0].lower() in _SUMS or (line is header and line.cells[-1].lower() in _SUMS):
-            raise InputError(
-                f"line {line.number}: this looks like a row or column of totals. Remove it."
-            )
-    headed = [k for k, cell in enumerate(header.cells) if _PAYOFF.fullmatch(cell)]
+    headed = _headed(header)
     repeats = len({row.cells[0] for row in rows}) < len(rows)
     named = all(cell and not is_number(cell) for cell in header.cells)
-    payoffs_below = any(is_number(rows[0].cells[k]) for k in headed)
-    if named and (repeats or payoffs_below or len(header.cells) == 2):
+    if named and (repeats or any(is_number(rows[0].cells[k]) for k in headed)):
         column = _payoff_column(header, headed)
+        _refuse_totals(
+            rows[-1].number,
+            rows[-1].cells[0],
+            repeated=rows[-1].cells[0] in [row.cells[0] for row in rows[:-1]],
+        )
         domains, table = _joint_actions(sheet, column)
         heading = header.cells[column]
     else:
+        _refuse_totals(rows[-1].number, rows[-1].cells[0])
+        _refuse_totals(header.number, header.cells[-1])
         domains, table = _matrix(sheet)
         heading = header.cells[0]
-    objective = objective or ("min" if re.match(r"costs?\b", heading, re.IGNORECASE) else "max")
+    constraint = Constraint("payoff", list(domains), table)
     return Problem.from_tables(
-        domains, [Constraint("payoff", list(domains), table)], objective, name
+        domains, [constraint], objective or _sense(heading, sheet.title), name
     )
+
+
+def _headed(header: Line) -> list[int]:
+    """The columns whose heading says that they hold payoffs or costs."""
+    return [k for k, cell in enumerate(header.cells) if _GAIN.search(cell) or _COST.search(cell)]
+
+
+def _without_index(sheet: Sheet) -> Sheet:
+    """pandas and R write row numbers first, under an empty heading."""
+    header, *rows = sheet.lines
+    if not header.cells[0] and _headed(header) and _counts([row.cells[0] for row in rows]):
+        return replace(sheet, lines=[Line(number, cells[1:]) for number, cells in sheet.lines])
+    return sheet
+
+
+def _sense(heading: str, title: str) -> Objective:
+    if _COST.search(heading):
+        return "min"
+    if _COST.search(title) and not _GAIN.search(heading):
+        raise InputError(
+            f"the title {quoted(title)} suggests costs. Set objective=min, or objective=max."
+        )
+    return "max"
+
+
+def _refuse_totals(line: int, label: str, repeated: bool = False) -> None:
+    if _TOTAL.fullmatch(label) and not repeated:
+        raise InputError(
+            f"line {line}: {quoted(label)} looks like totals. Remove them, or rename the action."
+        )
 
 
 def _payoff_column(header: Line, headed: list[int]) -> int:
@@ -89,11 +122,10 @@ def _matrix(sheet: Sheet) -> Table:
         return _bare_matrix(sheet)
     players = [part.strip() for part in re.split(r"[\\/]", corner)]
     row_labels, column_labels = [row.cells[0] for row in rows], header.cells[1:]
-    if (
-        corner
-        and len(players) != 2
-        and not (_are_labels(row_labels) and _are_labels(column_labels))
-    ):
+    labelled = not all(map(is_number, column_labels)) and (
+        not all(map(is_number, row_labels)) or _counts(row_labels)
+    )
+    if corner and len(players) != 2 and not labelled:
         raise InputError(
             f"line {header.number}: cannot tell labels from payoffs. Label both the rows and the "
             "columns, and leave the top left cell empty."
@@ -121,10 +153,9 @@ def _bare_matrix(sheet: Sheet) -> Table:
     return {"row": row_labels, "column": column_labels}, table
 
 
-def _are_labels(cells: Sequence[str]) -> bool:
-    """Whether cells cannot be payoffs: they are words, or count up from 0 or 1."""
-    counting = ([str(k + first) for k in range(len(cells))] for first in (0, 1))
-    return not all(map(is_number, cells)) or list(cells) in counting
+def _counts(cells: Sequence[str]) -> bool:
+    """Whether cells count up from 0 or from 1."""
+    return list(cells) in ([str(k + first) for k in range(len(cells))] for first in (0, 1))
 
 
 def _labels(cells: list[str], line: int, what: str) -> list[str]:

@@ -3,11 +3,13 @@
 import hashlib
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -175,6 +177,16 @@ class Problem:
         return centre, SPREAD / spread if spread else 1.0
 
     @cached_property
+    def soft_spread(self) -> float:
+        """On the learners' scale, the spread of the rewards apart from any penalties."""
+        if self.forbidden is None:
+            return SPREAD
+        tables = self.structure.tables(np.where(self.forbidden, np.nan, self.payoffs))
+        allowed = [table[~np.isnan(table)] for table in tables]
+        spread = math.sqrt(math.fsum((cells - cells[0]).var() for cells in allowed if cells.size))
+        return min(SPREAD, spread * self.scale[1]) or SPREAD
+
+    @cached_property
     def weights(self) -> dict[tuple[int, int], float]:
         """For each pair that shares a constraint, the spread of what they share."""
         weights: dict[tuple[int, int], float] = {}
@@ -246,12 +258,22 @@ def _checked_table(
 
 
 def _penalise(structure: Structure, payoffs: Reals) -> None:
-    """Make forbidden cells cost twice what any one variable could gain from its constraints."""
+    """Make a forbidden cell cost more than anything that breaking it could gain.
+
+    Hard constraints tie variables into groups. Mending a violation may change a whole group, so
+    the penalty is twice the range of all the tables that touch that group.
+    """
     tables = structure.tables(payoffs)
     allowed = [table[np.isfinite(table)] for table in tables]
-    swings = np.zeros(len(structure.sizes))
+    groups = nx.utils.UnionFind()
+    for scope, table, cells in zip(structure.scopes, tables, allowed, strict=True):
+        if cells.size < table.size:
+            groups.union(*scope)
+    swings: defaultdict[int, float] = defaultdict(float)
     for scope, cells in zip(structure.scopes, allowed, strict=True):
-        swings[list(scope)] += np.ptp(cells) if cells.size else 0.0
-    penalty = 2 * swings.max() or 1.0
-    for table, cells in zip(tables, allowed, strict=True):
+        for group in {groups[variable] for variable in scope}:
+            swings[group] += np.ptp(cells) if cells.size else 0.0
+    largest = max(swings.values()) or 1.0
+    for scope, table, cells in zip(structure.scopes, tables, allowed, strict=True):
+        penalty = 2 * (swings[groups[scope[0]]] or largest)
         table[np.isinf(table)] = (cells.min() if cells.size else 0.0) - penalty

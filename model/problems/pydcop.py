@@ -249,7 +249,8 @@ def _fields(
     for name, value in entries.items():
         if name not in needed and name not in optional:
             complaint = str(unknown(f"key in {what}:", name, [*needed, *optional]))
-            if strict or "Did you mean" in complaint:
+            alike = "Did you mean" in complaint or any(key.startswith(name) for key in optional)
+            if strict or alike or value.empty:
                 raise value.error(complaint)
     for name in needed:
         if name not in entries:
@@ -273,6 +274,17 @@ def _domain(name: str, node: Node) -> Domain:
         raise node.error(f"{what} must have 1 to {MAX_VALUES:,} values.")
     if span:
         return {str(k): k for k in range(int(span[1]), int(span[2]) + 1)}
+    for item in items:
+        run_together = (
+            ".." in item.content
+            or ";" in item.content
+            or (len(items) == 1 and set(item.content) & set(", "))
+        )
+        if run_together and not item.in_quotes:
+            raise item.error(
+                f"cannot read {quoted(item.content)} in {what}. Write [a, b, c] or [1 .. 5], or "
+                "quote it if it is one value."
+            )
     if len(set(texts)) < len(texts):
         raise node.error(f"{what} lists a value twice.")
     return {item.content: _typed(item) for item in items}

@@ -126,7 +126,7 @@ class NetworkParameters(Parameters):
 
     def _settle_network(self, folder: Path | None) -> None:
         if brought := brought_graph(self.network, folder):
-            names = [] if brought.numbered else brought.labels
+            names = [] if brought.consecutive else brought.labels
             links, agents = brought.links(names), max(brought.numbers(names).values(), default=0)
             if names:
                 self.replace(names="|".join(name.replace("|", "/") for name in names))

@@ -149,6 +149,19 @@ def test_rewinding_shows_the_same_moment_again(visit):
     assert viewer.picture() == then
 
 
+def test_a_long_seek_can_be_stopped_and_a_late_reset_cannot_replace_the_next_page(visit):
+    viewer = visit("/task-network?steps=20000&step=20000")
+    viewer.sees("Going to")
+    viewer.press("Reset")
+    viewer.is_at(0)
+    viewer.page.evaluate("""() => ["Coordination", "Reset"].forEach((text) =>
+        [...document.querySelectorAll("a, button")].find((e) => e.textContent === text).click())""")
+    viewer.sees("play 0 of 200")
+    viewer.press("Step")
+    viewer.is_at(1)
+    assert len(viewer.stage("stage.nodes")) == 7
+
+
 def test_interventions_go_into_a_link_that_restores_the_run(visit):
     viewer = visit("/task-network?network=1>2,2>3,3-4,4-1&seed=4&step=20")
     viewer.is_at(20)
