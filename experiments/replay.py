@@ -8,6 +8,7 @@ from coordlab.experiments.experiment import own_classes
 from coordlab.model import model_type
 from coordlab.model.parameters import Parameters, Plain
 from coordlab.model.plugins import PLUGINS
+from coordlab.model.problems.load import PROBLEM_SUFFIXES
 
 LOCAL_DASHBOARD = "http://127.0.0.1:8765"
 
@@ -42,7 +43,12 @@ def link(model: str, params: Parameters, seed: int) -> str:
 def python_lines(model: str, params: Parameters, seed: int) -> str:
     """A program that repeats the run and prints its metrics."""
     kind, plugins = model_type(model).__name__, _plugin_files(params)
-    arguments = "".join(f"    {name}={value!r},\n" for name, value in params.chosen().items())
+    values = {name: f"{value!r}," for name, value in params.chosen().items()}
+    if (problem := getattr(params, "own_problem", None)) and not problem.source.lower().endswith(
+        PROBLEM_SUFFIXES
+    ):
+        values["problem"] = "problem,  # The Problem that you built."
+    arguments = "".join(f"    {name}={value}\n" for name, value in values.items())
     return (
         f"from coordlab.model import {kind}{', load_plugins' if plugins else ''}\n\n"
         + (f"load_plugins({plugins!r})\n" if plugins else "")

@@ -10,6 +10,7 @@ from coordlab.model.coordination.parameters import (
     GraphLearningParameters,
     TeamParameters,
 )
+from coordlab.model.events import parse_events
 from coordlab.model.problems.exact import QUICK_CELLS
 from coordlab.model.tasks.parameters import NetworkParameters
 
@@ -21,7 +22,7 @@ def guess_seconds(experiment: Experiment, setting: Setting) -> float:
     """One run, within a factor of ten or so. It depends on no clock, so it is repeatable."""
     params = setting.params
     if isinstance(params, NetworkParameters):
-        return params.steps * (4e-5 + params.n_agents * (2e-6 + 1e-4 * params.task_rate))
+        return params.steps * (4e-5 + params.n_agents * _agent_step_seconds(params))
     if isinstance(params, GraphLearningParameters):
         plays = (params.steps * params.trial_runs + params.final_runs) * params.trial_plays
         return plays * _play_seconds(params, params.trial_plays, not setting.obstacle)
@@ -29,12 +30,44 @@ def guess_seconds(experiment: Experiment, setting: Setting) -> float:
     return params.steps * _play_seconds(params, params.steps, experiment.side_by_side(setting))
 
 
+def _agent_step_seconds(params: NetworkParameters) -> float:
+    rates = [
+        float(each.arguments[0]) for each in parse_events(params.events) if each.kind == "rate"
+    ]
+    rate = max([params.task_rate, *rates])
+    tokens = rate * (1 + params.max_subtasks) / 2
+    # Past capacity, tokens wander until they expire.
+    hops = 2.0 if tokens < 0.5 else params.lifetime / 2
+    pairs = params.degree + params.strangers * (params.adaptation == "k-adapt")
+    talks = pairs * (2e-5 + params.n_resources * params.degree * 6e-7 + params.iterations * 2e-7)
+    adapts = params.adaptation not in ("static", "central", "random")
+    return (
+        2e-6
+        + tokens * hops * (1e-5 + params.degree * 1e-6)
+        + (5e-5 + talks * adapts) / params.window
+    )
+
+
+def _mean_partners(params: TeamParameters) -> float:
+    if isinstance(params, GraphLearningParameters):
+        return params.max_partners
+    assert isinstance(params, CoordinationParameters)
+    most = params.n_agents - 1
+    if params.graph == "matched":
+        pairs = len(params.own_problem.weights) if params.own_problem else 0
+        return 2 * pairs / params.n_agents or {"clustered": 1.2, "random-weights": most / 4}.get(
+            params.problem, most
+        )
+    named = {"independent": 0, "complete": most, "random": params.degree}
+    return float(named.get(params.graph, 2 * params.graph.count(",") / params.n_agents))
+
+
 def _play_seconds(params: TeamParameters, plays: int, compiled: bool) -> float:
     if params.learner == "factored":
         return 1e-3 + 8e-9 * params.n_actions**2 * params.n_agents**2 * min(plays, 1000)
     if not compiled:
-        return 3e-5 * params.n_agents
-    per_agent = 2.5e-9 * params.n_actions * max(1.0, plays / 1000)
+        return (2.5e-5 + 6e-6 * _mean_partners(params)) * params.n_agents
+    per_agent = 1.3e-9 * params.n_actions * (1 + _mean_partners(params)) * max(1.0, plays / 1000)
     return params.n_agents * per_agent + len(params.structure.scopes) * 1e-9
 
 

@@ -1,5 +1,6 @@
 """The dashboard's view of a model, in a Jupyter cell."""
 
+import copy
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,12 @@ def lab(
     # Solara is not imported here: in a notebook, importing it contacts its makers.
     view = Dashboard(Site(folder=Path()), embedded=model)
     sides = [parameters] if compare is None else [parameters, parameters | compare]
-    given = [side.get("problem") for side in sides]
-    view.session.problems = {str(each): each for each in given if isinstance(each, Problem)}
+    known = view.session.problems
+    for side in sides:
+        if isinstance(problem := side.get("problem"), Problem):
+            if known.get(str(problem), problem) is not problem:  # The page knows it by name.
+                problem = side["problem"] = copy.copy(problem)
+                problem.source += " (B)"
+            known[str(problem)] = problem
     view.session.start(model, sides, seed)
     return view

@@ -13,11 +13,23 @@ from coordlab.experiments.papers.search import search
 from coordlab.experiments.results import Results
 from coordlab.experiments.store import locked
 from coordlab.experiments.writing import Interrupted, to_csv, write_text
-from coordlab.model.errors import unknown
+from coordlab.model.errors import InputError, unknown
 
 STUDIES = fixed_graphs.STUDIES | learned_graphs.STUDIES | networks.STUDIES | beyond.STUDIES
 GROUPS = {"all": list(STUDIES), "beyond": list(beyond.STUDIES)}
 QUICK_PROBLEMS, PAPER_PROBLEMS = 12, 1000
+
+
+def _claim(out: Path) -> None:
+    """Refuse a folder with reports, tables or figures that `reproduce` did not write."""
+    marker = out / ".coordlab-reproduce"
+    if not marker.exists():
+        for path in out.iterdir():
+            if path.suffix in (".html", ".csv", ".png"):
+                raise InputError(
+                    f"{out} holds a {path.name} that is not ours to replace. Choose another folder."
+                )
+        write_text(marker, "")
 
 
 def reproduce(
@@ -66,6 +78,7 @@ def reproduce(
         return results
 
     with locked(out):
+        _claim(out)
         stored = {name: run(name, experiment) for name, experiment in plan.items()}
         sections = [study.read(stored) for study in studies]
         sections += [search(run, size)] if "search" in chosen else []

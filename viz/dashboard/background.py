@@ -4,11 +4,11 @@ import atexit
 import tempfile
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from coordlab.experiments import Experiment, Interrupted, Results, pools, run_experiment
+from coordlab.experiments import Experiment, Results, pools, run_experiment
 
 _UNWATCHED_SECONDS = 5.0
 
@@ -17,17 +17,30 @@ class _SharedPool:
     """Started on first use. It leaves a core free and yields the rest, so that pages stay live."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._users = 0
         self._stack = ExitStack()
         self._pool: pools.Pool | None = None
         atexit.register(self.close)
 
-    def get(self) -> pools.Pool:
+    @contextmanager
+    def borrowed(self) -> Iterator[pools.Pool]:
+        """Work that is given up may leave a run going. The last user to leave then ends it."""
         with self._lock:
             if self._pool is None:
                 count = max(1, min(pools.cores() - 1, 8))
                 self._pool = self._stack.enter_context(pools.processes(count, niceness=10))
-            return self._pool
+            self._users += 1
+            pool = self._pool
+        finished = False
+        try:
+            yield pool
+            finished = True
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not finished and not self._users:
+                    self.close()
 
     def close(self) -> None:
         with self._lock:
@@ -68,14 +81,12 @@ class Background:
 
     def _run(self, experiment: Experiment, present: Callable[[Results], Any]) -> None:
         try:
-            with tempfile.TemporaryDirectory() as folder:
+            with tempfile.TemporaryDirectory() as folder, _shared.borrowed() as pool:
                 results = run_experiment(
-                    experiment, folder, progress=self._progress, pool=_shared.get(), export=False
+                    experiment, folder, progress=self._progress, pool=pool, export=False
                 )
                 self._state = {"state": "done", "result": present(results)}
         except _CancelledError:
             self._state = {"state": "cancelled"}
         except Exception as error:  # Whatever it is, the page must not wait for ever.
-            if isinstance(error, Interrupted):
-                _shared.close()
             self._state = {"state": "failed", "error": str(error)}

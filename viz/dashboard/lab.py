@@ -97,10 +97,12 @@ class Lab:
         return f"{label}: {'none' if value is None else f'{value:,.4g}'}"
 
     def _run_to(self, step: int, deadline: float) -> None:
-        first, *others = sorted(self.sides, key=lambda side: -side.params.steps)
-        first.run_to(step, deadline)
-        for side in others:
-            side.run_to(first.model.steps, math.inf)
+        """Step all sides until there or past the deadline; once at least, if there is a way."""
+        while self.step < min(step, self.last_step):
+            for side in self.sides:
+                side.step()
+            if time.monotonic() > deadline:
+                break
 
     def advance(self, count: int, stride: int, until: int) -> list[Message]:
         """Up to `count` frames, `stride` steps apart, as far as `until`."""

@@ -279,12 +279,12 @@ class Session:
         )
         for setting in experiment.settings:
             limits.check(experiment.model, setting.params)
-        seconds = experiment.runs * sum(
-            guess_seconds(experiment, each) for each in experiment.settings
-        )
-        if seconds > limits.sweep_seconds or experiment.total_runs > 200_000 or experiment.series:
+        each = [guess_seconds(experiment, setting) for setting in experiment.settings]
+        slow = experiment.runs * sum(each) > limits.sweep_seconds or max(each) > limits.band_seconds
+        if slow or experiment.total_runs > 200_000 or experiment.series:
             raise InputError(
-                "This sweep is too large for the dashboard. Lower runs, drop series, or use "
+                "This sweep is too large for the dashboard. Lower runs or steps, drop series, or "
+                "use "
                 "'coordlab sweep'."
             )
 

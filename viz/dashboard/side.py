@@ -1,7 +1,6 @@
 """One side of the page: a live model that can be stepped, rewound and looked into."""
 
 import io
-import time
 from typing import Any
 
 import networkx as nx
@@ -53,13 +52,10 @@ class Side:
         events = format_events([*self.model.events, *self.model.scheduled])
         self.params = self.params.model_copy(update={"events": events})
 
-    def run_to(self, step: int, deadline: float) -> None:
-        """Step on until there, the end, or the deadline; at least once if there is a way to go."""
-        while self.model.running and self.model.steps < step:
-            self.model.step()
-            self._make_due_events()
-            if time.monotonic() > deadline:
-                break
+    def step(self) -> None:
+        """One step, unless the run has ended."""
+        self.model.step()
+        self._make_due_events()
 
     def intervene(self, action: str) -> None:
         """Act now. Events that lay ahead belonged to another future, and are dropped."""

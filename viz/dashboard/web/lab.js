@@ -39,16 +39,17 @@ class LabPage {
       reset: button("Reset", () => this.reset(), { title: "Start again with the same seed (R)" }),
       seed: button("New seed", () => this.reset({ newSeed: true }), { title: "Start again in another random world (N)" }),
     };
+    const release = () => {
+      if (this.scrubbing) this.player.seek(Number(this.timeline.value));
+      this.scrubbing = false;
+    };
     this.timeline = h("input", {
       type: "range", min: 0, "aria-label": "Timeline",
       oninput: () => {
         this.scrubbing = true;
         this.player.preview(Number(this.timeline.value));
       },
-      onchange: () => {
-        this.scrubbing = false;
-        this.player.seek(Number(this.timeline.value));
-      },
+      onchange: release, onpointerup: release, onblur: release,
     });
     this.marks = h("div.marks", { "aria-hidden": "true" });
     this.counter = h("span.counter");
@@ -126,8 +127,9 @@ class LabPage {
     this.player.pause();
     // Whatever is pressed meanwhile waits for the new run.
     this.resetting = Promise.resolve(this.resetting).then(() => this.player.pause()).then(async () => {
+      if (this.closed) return; // The server already holds the next page's model.
       const opened = await shell.connection.call("configure", request);
-      if (shell.page !== this) return;
+      if (this.closed) return;
       shell.tell(null);
       this.begin(opened);
     }).catch(shell.fail);
@@ -178,7 +180,7 @@ class LabPage {
   playerChanged() {
     const { playing, ended, step, goal, pauseAt } = this.player;
     this.buttons.play.disabled = playing;
-    this.buttons.pause.disabled = !playing;
+    this.buttons.pause.disabled = !playing && !goal;
     this.buttons.step.disabled = ended;
     this.buttons.reset.classList.toggle("due", Boolean(this.settings.changed));
     if (!this.scrubbing) this.timeline.value = goal ? goal.step : step;
@@ -250,7 +252,7 @@ class LabPage {
     const { connection } = this.shell;
     await this.resetting;
     const wanted = (this.bandsWanted = {});
-    const stillWanted = () => this.bandsWanted === wanted && this.shell.page === this;
+    const stillWanted = () => this.bandsWanted === wanted && !this.closed;
     const showProgress = ({ done, total }) => fill(this.verdict, h("progress", { value: done / total }), ` ${done.toLocaleString("en")} of ${total.toLocaleString("en")} runs`);
     this.manyButton.disabled = true;
     const result = await connection.call("many_runs").then((status) => connection.follow(status, showProgress, stillWanted)).catch(this.shell.fail);
@@ -281,6 +283,7 @@ class LabPage {
   }
 
   close() {
+    this.closed = true;
     this.player.close();
   }
 }

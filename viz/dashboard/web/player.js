@@ -115,6 +115,7 @@ class Player {
   pause() {
     this.playing = false;
     this.pauseAsked = true;
+    this.goal = null;
     this.flush();
     this.view.playerChanged();
     return this.later(() => this.flush());
