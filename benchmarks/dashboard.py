@@ -25,7 +25,16 @@ UNDRAWN = """
     window.requestAnimationFrame = (call) => setTimeout(call, 50);
     window.cancelAnimationFrame = clearTimeout;
     window.ResizeObserver = class { observe() {} unobserve() {} disconnect() {} };
+    addEventListener("DOMContentLoaded", () => (document.documentElement.style.display = "none"));
 """
+PLAY_AT = """(moment) => {
+    const step = () => parseInt(document.querySelector('.counter').textContent.split(' ')[1]);
+    setTimeout(() => {
+        document.querySelector('.transport button').click();
+        const began = performance.now();
+        setTimeout(() => (window.speed = (1000 * step()) / (performance.now() - began)), 14000);
+    }, moment - Date.now());
+}"""
 CLICK = f"""(number) => new Promise((resolve) => {{
     const canvas = {STAGE}.surface.canvas, box = canvas.getBoundingClientRect();
     const {{x, y}} = {STAGE}.places.get(number), began = performance.now();
@@ -39,9 +48,16 @@ CLICK = f"""(number) => new Promise((resolve) => {{
 
 
 @contextmanager
-def server() -> Iterator[tuple[str, psutil.Process]]:
-    """A dashboard on a free loopback port."""
-    command = [str(Path(sys.executable).with_name("coordlab")), "--no-browser", "--port", "0"]
+def server(host: str) -> Iterator[tuple[str, psutil.Process]]:
+    """A dashboard on a free loopback port. Any host but 127.0.0.1 makes it a room."""
+    command = [
+        str(Path(sys.executable).with_name("coordlab")),
+        "--no-browser",
+        "--port",
+        "0",
+        "--host",
+        host,
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         try:
@@ -52,12 +68,7 @@ def server() -> Iterator[tuple[str, psutil.Process]]:
 
 def press(page: Page, name: str) -> None:
     """Click a button, without waiting for the page to be drawn."""
-    page.get_by_role("button", name=name, exact=True).dispatch_event("click")
-
-
-def step_of(page: Page) -> int:
-    """The step on the page's counter."""
-    return int(page.locator(".counter").inner_text().split()[1].replace(",", ""))
+    page.locator(f"button:text-is('{name}')").dispatch_event("click")
 
 
 def frame_rate(browser: Browser, address: str, agents: int) -> None:
@@ -94,27 +105,28 @@ def full_room(browser: Browser, address: str, process: psutil.Process) -> None:
         if page is not pages[0]:
             page.add_init_script(UNDRAWN)
         page.goto(f"{address}/coordination")
-        page.locator(".counter").wait_for()
+        page.locator(".counter").wait_for(state="attached")
+    pages[0].bring_to_front()  # A tab in the background gets about one frame a second.
     for title in "Coordination", "Graph learning", "Task network", "Workshop":
         for page in pages:
-            page.get_by_role("link", name=title).dispatch_event("click")
-            page.locator("[aria-current]", has_text=title).wait_for()
-        for page in pages:
-            press(page, "Play")
-        before = [(step_of(page), time.perf_counter()) for page in pages]
-        waits, until = [], time.perf_counter() + 10
+            page.locator("nav a", has_text=title).dispatch_event("click")
+            page.locator("[aria-current]", has_text=title).wait_for(state="attached")
+        start = time.time() + 3  # The whole class presses Play within the same two seconds.
+        for k, page in enumerate(pages):
+            page.evaluate(PLAY_AT, 1000 * (start + 2 * k / VIEWERS))
+        time.sleep(max(0.0, start + 3 - time.time()))
+        process.cpu_percent()
+        waits, until = [], time.perf_counter() + 14
         while time.perf_counter() < until:
             waits.append(pages[0].evaluate(CLICK, len(waits) % 7 + 1))
             time.sleep(0.1)
-        speeds = [
-            (step_of(page) - step) / (time.perf_counter() - then)
-            for page, (step, then) in zip(pages, before, strict=True)
-        ]
+        speeds = [page.evaluate("window.speed") for page in pages]
         print(
             f"{VIEWERS} viewers, {title}: {np.mean(speeds):.1f} steps/s (slowest "
             f"{min(speeds):.1f}) of "
             f"{pages[0].get_by_label('Speed').input_value()}; "
-            f"95th percentile of {len(waits)} clicks {np.percentile(waits, 95):.0f} ms"
+            f"95th percentile of {len(waits)} clicks {np.percentile(waits, 95):.0f} ms; "
+            f"server load {process.cpu_percent():.0f}%"
         )
     context.close()
     time.sleep(3)
@@ -140,10 +152,12 @@ def resets(browser: Browser, address: str, process: psutil.Process) -> None:
 
 
 if __name__ == "__main__":
-    with sync_playwright() as playwright, server() as (url, served):
+    with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        resets(chromium, url, served)
-        for size in 50, 500:
-            frame_rate(chromium, url, size)
-        full_room(chromium, url, served)
+        with server("127.0.0.1") as (url, served):
+            resets(chromium, url, served)
+            for size in 50, 500:
+                frame_rate(chromium, url, size)
+        with server("127.0.0.2") as (url, served):
+            full_room(chromium, url, served)

@@ -87,7 +87,8 @@ def evaluate(layout: Layout, memory: Memory, rule: LearningRule, agent: int, mea
 
 @inline
 def _add_if_seen(sums: Sums, q: Lanes, weight: Lanes) -> Sums:
-    return add_where(q <= q, sums, q, weight)  # The comparison is false for NaN.
+    added: Sums = add_where(q <= q, sums, q, weight)  # The comparison is false for NaN.
+    return added
 
 
 @inline

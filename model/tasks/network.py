@@ -70,6 +70,7 @@ class NetworkModel(LabModel[P]):
         self.upkeep_paid = 0.0
         self.changes = self.links = self._hops_before = 0
         self._adapting = False
+        self._edges: list[Edge] = []  # For snapshots, until a relation changes.
         self._names = dict(enumerate(params.names.split("|"), start=1))
         for worker in self.first_workers():
             self.enrol(worker)
@@ -142,6 +143,7 @@ class NetworkModel(LabModel[P]):
                 self.graph.add_edge(source, target, kind="peer" if state == PEER else "hierarchy")
             elif state == UNRELATED:
                 del self.flow.traffic[source, target]
+        self._edges = []
         self.links += bool(after) - bool(before)
         self.record_change(a, b, _CHANGE_NAMES[before], _CHANGE_NAMES[after])
         if self._adapting:
@@ -193,7 +195,7 @@ class NetworkModel(LabModel[P]):
             )
             for token in itertools.chain(self.flow.alive(), ended)
         ]
-        edges = [
+        self._edges = self._edges or [
             Edge(a, b, kind)
             for a, b, kind in self.graph.edges(data="kind")
             if kind != "peer" or a < b
@@ -201,7 +203,7 @@ class NetworkModel(LabModel[P]):
         return Snapshot(
             step=self.steps,
             nodes=list(map(self.node, self.workers.values())),
-            edges=edges,
+            edges=list(self._edges),
             tokens=tokens,
         )
 

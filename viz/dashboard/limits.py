@@ -41,6 +41,8 @@ class Limits:
     sweep_seconds: float
     upload_bytes: int
     upload_work: int
+    graph_speed: int
+    """The default steps a second of graph learning, where each step is 20,000 plays."""
 
     def caps(self, kind: type[Parameters]) -> dict[str, int]:
         """The largest value of each parameter that drives the cost."""
@@ -77,5 +79,27 @@ def _too_large(reason: str) -> InputError:
     return InputError(f"Too large for the dashboard: {reason}. 'coordlab run' has no such cap.")
 
 
-ALONE = Limits(500, 200, 2**20, 10.0, 1200.0, 30.0, 600.0, 5_000_000, MAX_WORK)
-ROOM = Limits(100, 50, 2**16, 0.5, 30.0, 12.0, 60.0, 300_000, MAX_WORK // 20)
+ALONE = Limits(
+    network_agents=500,
+    team_agents=200,
+    cells=2**20,
+    step_seconds=10,
+    run_seconds=1200,
+    band_seconds=30,
+    sweep_seconds=600,
+    upload_bytes=5_000_000,
+    upload_work=MAX_WORK,
+    graph_speed=20,
+)
+ROOM = Limits(
+    network_agents=100,
+    team_agents=50,
+    cells=2**16,
+    step_seconds=0.5,
+    run_seconds=30,
+    band_seconds=12,
+    sweep_seconds=60,
+    upload_bytes=300_000,
+    upload_work=MAX_WORK // 20,
+    graph_speed=5,
+)

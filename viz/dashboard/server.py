@@ -1,6 +1,7 @@
 """Serve the dashboard with uvicorn, for one person or for a room."""
 
 import contextlib
+import gc
 import ipaddress
 import os
 import socket
@@ -59,6 +60,8 @@ def _warm_up() -> None:
     """Compile the engine, or load it from the cache, before the first viewer needs it."""
     TaskNetworkModel(n_agents=8, window=10, steps=20, run_seed=0).run_model()
     GraphLearningModel(steps=1, final_runs=1, run_seed=0).run_model()
+    gc.collect()
+    gc.freeze()  # Or each full collection would stop all viewers to walk the loaded libraries.
 
 
 def serve(

@@ -1,7 +1,8 @@
 // Play, pause, step and rewind. The browser pulls frames; the server runs only when asked.
 
 const MOST_FRAMES_A_SECOND = 20;
-const BATCH_SECONDS = 0.4;
+const SHORTEST_BATCH = 400; // In ms of play. A busy server is asked less often, for more.
+const LONGEST_BATCH = 1500;
 const KEPT_FRAMES = 300;
 
 // `view` has showFrame(frame, glide), playerChanged() and showInspection(inspection).
@@ -17,7 +18,7 @@ class Player {
     this.target = null;
     this.pauseAt = null;
     this.work = Promise.resolve();
-    this.step = this.serverStep = 0;
+    this.step = this.serverStep = this.latency = 0;
   }
 
   get ended() {
@@ -71,9 +72,10 @@ class Player {
 
   async fetch(count, stride) {
     const until = this.pauseAt > this.serverStep ? this.pauseAt : this.lastStep;
-    const target = this.target;
+    const [target, began] = [this.target, performance.now()];
     const { frames, inspection } = await this.shell.connection.call("advance", { count, stride, until, target });
-    Object.assign(frames[frames.length - 1], { inspection, target });
+    this.latency = (this.latency + performance.now() - began) / 2;
+    if (frames.length) Object.assign(frames[frames.length - 1], { inspection, target });
     this.queue.push(...frames.map((frame) => this.absorb(frame)));
   }
 
@@ -95,16 +97,17 @@ class Player {
     if (!this.playing || this.closed) return;
     const stride = Math.ceil(this.speed / MOST_FRAMES_A_SECOND);
     const interval = (1000 * stride) / this.speed;
-    const batch = Math.ceil((1000 * BATCH_SECONDS) / interval);
+    const span = clamp(10 * this.latency, SHORTEST_BATCH, LONGEST_BATCH);
+    const batch = Math.ceil(span / interval);
     const now = performance.now();
-    this.due = Math.max(this.due, now - 500);
+    this.due = Math.max(this.due, now - 1500);
     while (this.playing && this.queue.length && now >= this.due) {
       this.due += interval;
       this.present(this.queue.shift(), Math.min(interval, 900));
     }
     const held = this.serverStep >= this.lastStep || (this.serverStep === this.pauseAt && this.queue.length);
     const ahead = this.queue.length * interval + Math.max(0, this.due - now);
-    if (this.playing && !this.fetching && !held && ahead <= 1000 * BATCH_SECONDS) {
+    if (this.playing && !this.fetching && !held && ahead <= span) {
       this.fetching = true;
       this.later(() => this.playing && this.fetch(batch, stride)).finally(() => (this.fetching = false));
     }
@@ -125,7 +128,7 @@ class Player {
     this.pause();
     return this.later(async () => {
       if (this.serverStep >= this.lastStep) return;
-      await this.fetch(1, 1);
+      while (!this.queue.length && !this.closed) await this.fetch(1, 1);
       this.present(this.queue.pop(), 450);
     });
   }
