@@ -53,12 +53,10 @@ def _mean_partners(params: TeamParameters) -> float:
         return params.max_partners
     assert isinstance(params, CoordinationParameters)
     most = params.n_agents - 1
-    if params.graph == "matched":
-        pairs = len(params.own_problem.weights) if params.own_problem else 0
-        return 2 * pairs / params.n_agents or {"clustered": 1.2, "random-weights": most / 4}.get(
-            params.problem, most
-        )
-    named = {"independent": 0, "complete": most, "random": params.degree}
+    if params.graph == "matched" and params.own_problem:
+        return 2 * len(params.own_problem.weights) / params.n_agents or most
+    matched = {"clustered": 1.2, "random-weights": most / 4}.get(params.problem, most)
+    named = {"matched": matched, "independent": 0, "complete": most, "random": params.degree}
     return float(named.get(params.graph, 2 * params.graph.count(",") / params.n_agents))
 
 
