@@ -1,5 +1,6 @@
 """The wheel holds every source file."""
 
+import os
 import shutil
 import subprocess
 import zipfile
@@ -10,7 +11,7 @@ FOLDERS = ("agents", "cli", "experiments", "model", "viz")
 
 
 def test_the_wheel_holds_every_source_file(root, tmp_path):
-    uv = shutil.which("uv") or pytest.skip("building the wheel needs uv")
+    uv = os.environ.get("UV") or shutil.which("uv") or pytest.skip("building the wheel needs uv")
     for name in FOLDERS:
         shutil.copytree(root / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in "pyproject.toml", "README.md", "LICENSE":
