@@ -14,7 +14,7 @@ from coordlab.cli import options, printing
 @click.option(
     "--problems",
     type=click.IntRange(2, 100_000),
-    help="Problems for each row of learned graphs. [default: 12, or 1,000 with --full]",
+    help="Problems for each row of learned graphs. [default: 8, or 1,000 with --full]",
 )
 @click.option("--seed", type=int, default=1, show_default=True)
 @click.option(

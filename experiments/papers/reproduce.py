@@ -17,7 +17,7 @@ from coordlab.model.errors import InputError, unknown
 
 STUDIES = fixed_graphs.STUDIES | learned_graphs.STUDIES | networks.STUDIES | beyond.STUDIES
 GROUPS = {"all": list(STUDIES), "beyond": list(beyond.STUDIES)}
-QUICK_PROBLEMS, PAPER_PROBLEMS = 12, 1000
+QUICK_PROBLEMS, PAPER_PROBLEMS = 8, 1000
 
 
 def _claim(out: Path) -> None:
