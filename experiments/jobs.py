@@ -108,6 +108,6 @@ def _on_engine(job: Job, seeds: Any) -> Done:
     )
 
 
-@functools.lru_cache(maxsize=2 * OPTIMA)  # Settings with paired seeds face the same problems.
+@functools.lru_cache(maxsize=10 * OPTIMA)  # Settings with paired seeds face the same problems.
 def _optimum(family: Family, seed: int) -> float | None:
     return eliminate(family.draw(seed)).optimum

@@ -97,7 +97,8 @@ class Viewer:
 
     def picture(self):
         """The stage, once it has come to rest."""
-        self.page.wait_for_function("!document.querySelector('.stage canvas').stage.scheduled")
+        at_rest = "(({stage}) => stage.framesDrawn && !stage.scheduled)"
+        self.page.wait_for_function(f"{at_rest}(document.querySelector('.stage canvas'))")
         return self.stage("stage.surface.canvas.toDataURL()")
 
     def download(self, name):
