@@ -35,16 +35,17 @@ PLAY_AT = """(moment) => {
         setTimeout(() => (window.speed = (1000 * step()) / (performance.now() - began)), 14000);
     }, moment - Date.now());
 }"""
-CLICK = f"""(number) => new Promise((resolve) => {{
-    const canvas = {STAGE}.surface.canvas, box = canvas.getBoundingClientRect();
-    const {{x, y}} = {STAGE}.places.get(number), began = performance.now();
-    canvas.dispatchEvent(new MouseEvent('click', {{clientX: box.x + x, clientY: box.y + y}}));
-    const timer = setInterval(() => {{
-        if (document.querySelector('.inspector h2')?.textContent !== `Agent ${{number}}`) return;
+# The key A selects the next agent, with the same request as a click on it.
+CLICK = """() => new Promise((resolve) => {
+    const title = () => document.querySelector('.inspector h2')?.textContent;
+    const before = title(), began = performance.now();
+    document.body.dispatchEvent(new KeyboardEvent('keydown', {key: 'a', bubbles: true}));
+    const timer = setInterval(() => {
+        if (title() === before) return;
         clearInterval(timer);
         resolve(performance.now() - began);
-    }}, 2);
-}})"""
+    }, 5);
+})"""
 
 
 @contextmanager
@@ -102,11 +103,9 @@ def full_room(browser: Browser, address: str, process: psutil.Process) -> None:
     context = browser.new_context(viewport={"width": 1280, "height": 720})
     pages = [context.new_page() for _ in range(VIEWERS)]
     for page in pages:
-        if page is not pages[0]:
-            page.add_init_script(UNDRAWN)
+        page.add_init_script(UNDRAWN)
         page.goto(f"{address}/coordination")
         page.locator(".counter").wait_for(state="attached")
-    pages[0].bring_to_front()  # A tab in the background gets about one frame a second.
     for title in "Coordination", "Graph learning", "Task network", "Workshop":
         for page in pages:
             page.locator("nav a", has_text=title).dispatch_event("click")
@@ -118,7 +117,7 @@ def full_room(browser: Browser, address: str, process: psutil.Process) -> None:
         process.cpu_percent()
         waits, until = [], time.perf_counter() + 14
         while time.perf_counter() < until:
-            waits.append(pages[0].evaluate(CLICK, len(waits) % 7 + 1))
+            waits.append(pages[0].evaluate(CLICK))
             time.sleep(0.1)
         speeds = [page.evaluate("window.speed") for page in pages]
         print(
