@@ -3,7 +3,6 @@
 import base64
 import json
 import logging
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,13 +24,12 @@ from coordlab.model.problems.load import read_problem
 from coordlab.model.problems.problem import MAX_VALUES, Objective
 from coordlab.model.randomness import fresh_seed
 from coordlab.viz.dashboard.background import Background
-from coordlab.viz.dashboard.lab import SLICE_SECONDS, Lab, bands
+from coordlab.viz.dashboard.lab import Lab, bands
 from coordlab.viz.dashboard.limits import ALONE, MAX_ADDRESS, MAX_TEXT, Limits
 from coordlab.viz.dashboard.side import Message
 from coordlab.viz.lessons import BUILT_IN, Lesson, load_lessons, read_lesson
 
 _log = logging.getLogger(__name__)
-_turns = threading.Semaphore(2)
 _MOST_UPLOADS = 8
 _MOST_SWEEP_SETTINGS = 40
 
@@ -224,14 +222,7 @@ class Session:
         target: Target | None = None,
     ) -> Message:
         """The next frames, and a look inside the selected thing after the last."""
-        # Threads that all step at once share the GIL, and all take long. Taking turns, and
-        # coming back empty-handed from a long wait, keeps each viewer's clicks answered.
-        if not _turns.acquire(timeout=SLICE_SECONDS):
-            return {"frames": []}
-        try:
-            frames = self.lab.advance(count, stride, until)
-        finally:
-            _turns.release()
+        frames = self.lab.advance(count, stride, until)
         return {"frames": frames, "inspection": self.on_inspect(target)}
 
     @validate_call

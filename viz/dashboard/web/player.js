@@ -75,7 +75,7 @@ class Player {
     const [target, began] = [this.target, performance.now()];
     const { frames, inspection } = await this.shell.connection.call("advance", { count, stride, until, target });
     this.latency = (this.latency + performance.now() - began) / 2;
-    if (frames.length) Object.assign(frames[frames.length - 1], { inspection, target });
+    Object.assign(frames[frames.length - 1], { inspection, target });
     this.queue.push(...frames.map((frame) => this.absorb(frame)));
   }
 
@@ -128,7 +128,7 @@ class Player {
     this.pause();
     return this.later(async () => {
       if (this.serverStep >= this.lastStep) return;
-      while (!this.queue.length && !this.closed) await this.fetch(1, 1);
+      await this.fetch(1, 1);
       this.present(this.queue.pop(), 450);
     });
   }
