@@ -19,6 +19,8 @@ from coordlab.viz.figures.style import image
 from coordlab.viz.layout import Layout
 
 VIEWERS = 30
+# Long enough for a network to reach its first adaptation round, which is the costliest step.
+SECONDS = {"Coordination": 14, "Graph learning": 14, "Task network": 30, "Workshop": 14}
 STAGE = "document.querySelector('.stage canvas').stage"
 # A room's browsers run on other machines. Here they make every request, but draw nothing.
 UNDRAWN = """
@@ -27,12 +29,12 @@ UNDRAWN = """
     window.ResizeObserver = class { observe() {} unobserve() {} disconnect() {} };
     addEventListener("DOMContentLoaded", () => (document.documentElement.style.display = "none"));
 """
-PLAY_AT = """(moment) => {
+PLAY_AT = """([moment, seconds]) => {
     const step = () => parseInt(document.querySelector('.counter').textContent.split(' ')[1]);
     setTimeout(() => {
         document.querySelector('.transport button').click();
         const began = performance.now();
-        setTimeout(() => (window.speed = (1000 * step()) / (performance.now() - began)), 14000);
+        setTimeout(() => (window.speed = (1000 * step()) / (performance.now() - began)), 1000 * seconds);
     }, moment - Date.now());
 }"""
 # The key A selects the next agent, with the same request as a click on it.
@@ -106,16 +108,16 @@ def full_room(browser: Browser, address: str, process: psutil.Process) -> None:
         page.add_init_script(UNDRAWN)
         page.goto(f"{address}/coordination")
         page.locator(".counter").wait_for(state="attached")
-    for title in "Coordination", "Graph learning", "Task network", "Workshop":
+    for title, seconds in SECONDS.items():
         for page in pages:
             page.locator("nav a", has_text=title).dispatch_event("click")
             page.locator("[aria-current]", has_text=title).wait_for(state="attached")
         start = time.time() + 3  # The whole class presses Play within the same two seconds.
         for k, page in enumerate(pages):
-            page.evaluate(PLAY_AT, 1000 * (start + 2 * k / VIEWERS))
+            page.evaluate(PLAY_AT, [1000 * (start + 2 * k / VIEWERS), seconds])
         time.sleep(max(0.0, start + 3 - time.time()))
         process.cpu_percent()
-        waits, until = [], time.perf_counter() + 14
+        waits, until = [], time.perf_counter() + seconds
         while time.perf_counter() < until:
             waits.append(pages[0].evaluate(CLICK))
             time.sleep(0.1)

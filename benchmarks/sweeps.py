@@ -10,7 +10,7 @@ from coordlab.experiments import sweep
 from coordlab.experiments.statistics import Estimate
 from coordlab.model import TaskNetworkModel, run_seeds
 
-RUNS, ROUNDS = 24, 3
+RUNS, ROUNDS = 20, 2
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -9,7 +9,7 @@ from coordlab.experiments import Experiment, Results, replay
 from coordlab.experiments.experiment import Setting
 from coordlab.experiments.statistics import shown
 from coordlab.experiments.timing import guess_seconds
-from coordlab.model import GraphLearningModel, InputError, ModelType
+from coordlab.model import InputError, ModelType
 from coordlab.model.parameters import Parameters, Plain
 from coordlab.viz import words
 from coordlab.viz.dashboard.limits import Limits
@@ -64,7 +64,7 @@ class Lab:
             "unit": words.step_word(kind.name),
             "seed": self.seed,
             "lastStep": self.last_step,
-            "speed": self.limits.graph_speed if kind is GraphLearningModel else 10,
+            "speed": self.limits.speeds.get(kind.name, 10),
             "fields": fields,
             "curves": [curve._asdict() for curve in kind.curves],
             "interventions": list(kind.parameters_type.event_kinds),
