@@ -34,7 +34,8 @@ PLAY_AT = """([moment, seconds]) => {
     setTimeout(() => {
         document.querySelector('.transport button').click();
         const began = performance.now();
-        setTimeout(() => (window.speed = (1000 * step()) / (performance.now() - began)), 1000 * seconds);
+        const speed = () => (1000 * step()) / (performance.now() - began);
+        setTimeout(() => (window.speed = speed()), 1000 * seconds);
     }, moment - Date.now());
 }"""
 # The key A selects the next agent, with the same request as a click on it.

@@ -10,7 +10,7 @@ from coordlab.experiments import sweep
 from coordlab.experiments.statistics import Estimate
 from coordlab.model import TaskNetworkModel, run_seeds
 
-RUNS, ROUNDS = 20, 2
+RUNS, ROUNDS = 70, 1
 
 
 def seconds(work: Callable[[], object]) -> float:
