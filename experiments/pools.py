@@ -87,7 +87,9 @@ def threads(count: int) -> Iterator[Pool]:
         executor.shutdown(cancel_futures=True)
 
 
-def _start_worker(parent: int, niceness: int) -> None:
+def start_worker(parent: int, niceness: int) -> None:
+    """Call this first in a worker process, so that it ends when its parent does, and no sooner."""
+
     def end_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
@@ -103,7 +105,7 @@ def _start_worker(parent: int, niceness: int) -> None:
 def processes(count: int, niceness: int = 0) -> Iterator[Pool]:
     """Worker processes with one thread each. The engine starts no threads of its own."""
     executor = loky.ProcessPoolExecutor(
-        count, initializer=_start_worker, initargs=(os.getpid(), niceness), env=_ONE_THREAD
+        count, initializer=start_worker, initargs=(os.getpid(), niceness), env=_ONE_THREAD
     )
     try:
         yield _remote(executor, lambda: 2 * count)

@@ -22,7 +22,7 @@ def session():
 
 
 def ask(session, request, **args):
-    return json.loads(session.answer(json.dumps({"id": 1, "name": request, "args": args})))
+    return json.loads(session.answer({"id": 1, "name": request, "args": args}))
 
 
 def go_to(session, step):

@@ -29,7 +29,7 @@ class _SharedPool:
         with self._lock:
             if self._pool is None:
                 count = max(1, min(pools.cores() - 1, 8))
-                self._pool = self._stack.enter_context(pools.processes(count, niceness=10))
+                self._pool = self._stack.enter_context(pools.processes(count, niceness=15))
             self._users += 1
             pool = self._pool
         finished = False

@@ -1,5 +1,6 @@
 """A model's page: one or two sides that step together on one seed."""
 
+import json
 import math
 import time
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from coordlab.experiments.statistics import shown
 from coordlab.experiments.timing import guess_seconds
 from coordlab.model import InputError, ModelType
 from coordlab.model.parameters import Parameters, Plain
+from coordlab.model.views import Inspection
 from coordlab.viz import words
 from coordlab.viz.dashboard.limits import Limits
 from coordlab.viz.dashboard.side import Message, Side
@@ -19,9 +21,23 @@ SLICE_SECONDS = 0.1
 """No request steps for much longer, so a click is answered soon and a closed tab costs nothing."""
 _BAND_POINTS = 400
 
+Target = tuple[int, str, list[int]]
+"""A side, a kind of thing on it, and its numbers."""
+
+
+class Encoded(str):
+    """JSON for the page. As text, frames pass through the server's process at next to no cost."""
+
+    @classmethod
+    def of(cls, value: object) -> "Encoded":
+        """Encode a value, unless that is done."""
+        if isinstance(value, Encoded):
+            return value
+        return cls(json.dumps(value, allow_nan=False, separators=(",", ":")))
+
 
 class Lab:
-    """Side A, and side B when comparing."""
+    """Side A, and side B when comparing. A session calls its methods, often in another process."""
 
     def __init__(
         self, kind: ModelType, settings: Sequence[Parameters], seed: int, limits: Limits
@@ -54,7 +70,7 @@ class Lab:
         return query
 
     def describe(self) -> Message:
-        """All that the page needs to build itself."""
+        """The model, its controls and its charts."""
         kind, fields = self.kind, self.kind.parameters_type.describe()
         for name, cap in self.limits.caps(kind.parameters_type).items():
             next(field for field in fields if field["name"] == name)["high"] = cap
@@ -70,6 +86,12 @@ class Lab:
             "interventions": list(kind.parameters_type.event_kinds),
             "whyNot": kind.parameters_type.no_event_reason,
         }
+
+    def opened(self) -> Message:
+        """All that the page needs to show the run from its start."""
+        for side in self.sides:
+            side.restart()
+        return {"lab": self.describe(), "state": self.state(), "frame": self.frame()}
 
     def state(self) -> Message:
         """The parts that an intervention changes."""
@@ -103,15 +125,15 @@ class Lab:
             if time.monotonic() > deadline:
                 break
 
-    def advance(self, count: int, stride: int, until: int) -> list[Message]:
-        """Up to `count` frames, `stride` steps apart, as far as `until`."""
+    def advance(self, count: int, stride: int, until: int, target: Target | None) -> Encoded:
+        """Up to `count` frames, `stride` steps apart, as far as `until`; then a look inside."""
         deadline, frames = time.monotonic() + SLICE_SECONDS, []
         for _ in range(count):
             self._run_to(min(self.step + stride, until), deadline)
             frames.append(self.frame())
             if self.step >= min(until, self.last_step) or time.monotonic() > deadline:
                 break
-        return frames
+        return Encoded.of({"frames": frames, "inspection": self.inspect(target)})
 
     def seek(self, step: int) -> Message:
         """Move towards a step for one slice of time. The page asks again until it is there."""
@@ -121,8 +143,15 @@ class Lab:
         self._run_to(step, time.monotonic() + SLICE_SECONDS)
         return self.frame()
 
-    def intervene(self, action: str, which: Sequence[int]) -> list[str]:
-        """Act on these sides. Returns the refusals, unless all refuse."""
+    def inspect(self, target: Target | None) -> Inspection | None:
+        """Look inside an agent, an edge or a token."""
+        if target is None or target[0] >= len(self.sides):
+            return None
+        return self.sides[target[0]].model.inspect(*target[1:])
+
+    def intervene(self, action: str, only: int | None) -> Message:
+        """Act on one side, or on both. It is an error only if all refuse."""
+        which = range(len(self.sides)) if only is None else [only]
         refusals = []
         for index in which:
             side = self.sides[index]
@@ -136,7 +165,12 @@ class Lab:
                 refusals.append(f"{'AB'[index]}: {error}" if len(self.sides) > 1 else str(error))
         if len(refusals) == len(which):
             raise InputError(" ".join(refusals))
-        return refusals
+        return {"state": self.state(), "frame": self.frame(), "refusals": refusals}
+
+    def download(self, what: str, side: int) -> tuple[str, bytes]:
+        """The name and content of a file about one side's run."""
+        ending, content = self.sides[side].download(what)
+        return f"{self.kind.name}-seed{self.seed}{'-b' * side}.{ending}", content
 
     def many_runs(self) -> Experiment:
         """These settings on as many seeds as the budget allows."""

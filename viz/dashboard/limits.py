@@ -101,5 +101,5 @@ ROOM = Limits(
     sweep_seconds=60,
     upload_bytes=300_000,
     upload_work=MAX_WORK // 20,
-    speeds={"graph-learning": 5, "task-network": 4},
+    speeds={"graph-learning": 5},  # One of its steps is 20,000 plays.
 )

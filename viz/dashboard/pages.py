@@ -1,5 +1,6 @@
 """The Solara application: every route shows the same widget, which reads its own address."""
 
+import json
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -11,10 +12,11 @@ import solara.server.settings
 
 from coordlab.model import MODELS
 from coordlab.viz.dashboard.session import Site
+from coordlab.viz.dashboard.turns import Turns
 from coordlab.viz.dashboard.widget import Dashboard
 
 site = Site()
-"""`serve` sets its limits and lessons before the first viewer comes."""
+"""`serve` replaces it before the first viewer comes."""
 
 # Send nothing anywhere, also under a plain `solara run`.
 solara.server.settings.telemetry.mixpanel_enable = False
@@ -41,6 +43,14 @@ _events._handle_event = _events_only(_events._handle_event)
 class _Viewer(Dashboard):
     def __init__(self, **traits: Any) -> None:
         super().__init__(site, **traits)
+        self._turns = Turns(self.session, self.reply)
+
+    def vue_request(self, request: str) -> None:
+        self._turns.receive(json.loads(request))
+
+    def close(self) -> None:
+        self._turns.close()
+        super().close()
 
 
 @solara.component

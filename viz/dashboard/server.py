@@ -4,21 +4,26 @@ import contextlib
 import gc
 import ipaddress
 import os
+import signal
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
 import uvicorn
 
+from coordlab.experiments.pools import cores
 from coordlab.experiments.replay import LOCAL_DASHBOARD
-from coordlab.model import GraphLearningModel, InputError, TaskNetworkModel
+from coordlab.model import InputError
+from coordlab.viz.dashboard.hosts import WorkerHost
 from coordlab.viz.dashboard.limits import ALONE, ROOM
+from coordlab.viz.dashboard.session import Site
 from coordlab.viz.lessons import BUILT_IN, load_lessons
 
+_OWN_WORKERS, _ROOM_WORKERS = 2, 4  # At most. Each takes about 300 MB.
 _SOLARA = {
     "SOLARA_APP": "coordlab.viz.dashboard.pages",
     "SOLARA_MODE": "production",
@@ -41,6 +46,10 @@ def _listen(host: str, port: int | None) -> socket.socket:
     raise InputError(f"Cannot listen on {host}: {reason}. Choose another --host or --port.")
 
 
+def _url(address: str, port: int) -> str:
+    return f"http://{f'[{address}]' if ':' in address else address}:{port}"
+
+
 def _addresses_to_share(listener: socket.socket) -> list[str]:
     host = listener.getsockname()[0]
     if not ipaddress.ip_address(host).is_unspecified:
@@ -56,12 +65,18 @@ def _addresses_to_share(listener: socket.socket) -> list[str]:
     ]
 
 
-def _warm_up() -> None:
-    """Compile the engine, or load it from the cache, before the first viewer needs it."""
-    TaskNetworkModel(n_agents=8, window=10, steps=20, run_seed=0).run_model()
-    GraphLearningModel(steps=1, final_runs=1, run_seed=0).run_model()
-    gc.collect()
-    gc.freeze()  # Or each full collection would stop all viewers to walk the loaded libraries.
+@contextlib.contextmanager
+def _workers(count: int) -> Iterator[list[WorkerHost]]:
+    """They start while the server does, and end with it, also when it is told to terminate."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    hosts = [WorkerHost() for _ in range(count)]
+    try:
+        for host in hosts:
+            threading.Thread(target=host.start, daemon=True).start()
+        yield hosts
+    finally:
+        for host in hosts:
+            host.stop()
 
 
 def serve(
@@ -76,27 +91,27 @@ def serve(
     listener = _listen(host, port)
     bound, port = listener.getsockname()[:2]
     room = bound not in ("127.0.0.1", "::1")
-    os.environ.update(_SOLARA)  # Solara reads its settings when it is imported.
-    from coordlab.viz.dashboard import pages
+    count = min(cores(), _ROOM_WORKERS if room else _OWN_WORKERS)
+    with contextlib.suppress(KeyboardInterrupt), _workers(count) as hosts:
+        os.environ.update(_SOLARA)  # Solara reads its settings when it is imported.
+        from coordlab.viz.dashboard import pages
 
-    pages.site.limits, pages.site.lessons = ROOM if room else ALONE, loaded
-    from solara.server.starlette import app
+        pages.site = Site(ROOM if room else ALONE, loaded, hosts=hosts)
+        from solara.server.starlette import app
 
-    def url(address: str) -> str:
-        return f"http://{f'[{address}]' if ':' in address else address}:{port}"
-
-    own = url({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound))  # noqa: S104
-    announce(f"Coordlab is at {own} (Ctrl-C stops it)")
-    if room:
-        announce(f"Share with the room: {' or '.join(map(url, _addresses_to_share(listener)))}")
-        announce(
-            f"Each viewer may have {ROOM.network_agents} agents, and one piece of background work."
+        gc.freeze()  # Or each full collection would stop all viewers to walk the loaded libraries.
+        own = _url({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound), port)  # noqa: S104
+        announce(f"Coordlab is at {own} (Ctrl-C stops it)")
+        if room:
+            shared = " or ".join(_url(each, port) for each in _addresses_to_share(listener))
+            announce(f"Share with the room: {shared}")
+            announce(
+                f"Each viewer may have {ROOM.network_agents} agents, "
+                "and one piece of background work."
+            )
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(own,), daemon=True).start()
+        config = uvicorn.Config(
+            app, log_level="warning", timeout_graceful_shutdown=2, ws_per_message_deflate=False
         )
-    threading.Thread(target=_warm_up, daemon=True).start()
-    if browser:
-        threading.Thread(target=webbrowser.open, args=(own,), daemon=True).start()
-    config = uvicorn.Config(
-        app, log_level="warning", timeout_graceful_shutdown=2, ws_per_message_deflate=False
-    )
-    with contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

@@ -1,9 +1,10 @@
 """One viewer's state on the server, and the requests that the page may make of it."""
 
 import base64
+import functools
 import json
-import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -24,12 +25,13 @@ from coordlab.model.problems.load import read_problem
 from coordlab.model.problems.problem import MAX_VALUES, Objective
 from coordlab.model.randomness import fresh_seed
 from coordlab.viz.dashboard.background import Background
-from coordlab.viz.dashboard.lab import Lab, bands
+from coordlab.viz.dashboard.faults import explained
+from coordlab.viz.dashboard.hosts import Host
+from coordlab.viz.dashboard.lab import Encoded, Lab, bands
 from coordlab.viz.dashboard.limits import ALONE, MAX_ADDRESS, MAX_TEXT, Limits
 from coordlab.viz.dashboard.side import Message
 from coordlab.viz.lessons import BUILT_IN, Lesson, load_lessons, read_lesson
 
-_log = logging.getLogger(__name__)
 _MOST_UPLOADS = 8
 _MOST_SWEEP_SETTINGS = 40
 
@@ -54,6 +56,7 @@ class Site:
     lessons: dict[str, Lesson] = field(default_factory=lambda: load_lessons(BUILT_IN))
     folder: Path | None = None
     """Where parameters may name files. None on a server, whose viewers may read nothing."""
+    hosts: Sequence[Host] = field(default_factory=lambda: [Host()])
 
 
 class Session:
@@ -62,27 +65,29 @@ class Session:
     def __init__(self, site: Site) -> None:
         self.site = site
         self._lab: Lab | None = None
+        self.host = site.hosts[0]
+        self._hosting = ExitStack()
         self._uploads: dict[str, bytes] = {}
         self.problems: dict[str, Problem] = {}
         """Those that a notebook passed as objects, by the name that the page sends back."""
         self._background: Background | None = None
 
-    def answer(self, request: str) -> str:
-        """Reply to `{"id", "name", "args"}` with the id, and a `result` or an `error`."""
-        asked = json.loads(request)
+    def answer(self, request: Message) -> str:
+        """Reply to `{"id", "name", "args"}` in JSON, with the id and a `result` or an `error`."""
         try:
-            result = getattr(self, f"on_{asked['name']}")(**asked["args"])
-            return json.dumps(
-                {"id": asked["id"], "result": result}, allow_nan=False, separators=(",", ":")
-            )
+            with explained():
+                result = Encoded.of(self._handle(request["name"], request["args"]))
+            return f'{{"id":{json.dumps(request["id"])},"result":{result}}}'
         except InputError as error:
-            message = str(error)
+            return json.dumps({"id": request["id"], "error": str(error)})
+
+    def _handle(self, name: str, arguments: Message) -> object:
+        try:
+            return getattr(self, f"on_{name}")(**arguments)
         except ValidationError:
-            message = "The page sent a request that the server cannot read. Reload the page."
-        except Exception as error:  # Such as a fault in a user's own learner.
-            _log.exception("A dashboard request failed")
-            message = f"The model stopped with {type(error).__name__}: {error}"
-        return json.dumps({"id": asked["id"], "error": message})
+            raise InputError(
+                "The page sent a request that the server cannot read. Reload the page."
+            ) from None
 
     @property
     def lab(self) -> Lab:
@@ -94,6 +99,7 @@ class Session:
     def close(self) -> None:
         """Let go of the model, and stop background work."""
         self.on_cancel()
+        self._hosting.close()
         self._lab = None
 
     def on_site(self) -> Message:
@@ -106,12 +112,7 @@ class Session:
 
     def on_resume(self) -> Message:
         """Show the model that is already open, from its start."""
-        for side in self.lab.sides:
-            side.restart()
-        return self._opened()
-
-    def _opened(self) -> Message:
-        return {"lab": self.lab.describe(), "state": self.lab.state(), "frame": self.lab.frame()}
+        return self.lab.opened()
 
     @validate_call
     def on_open(self, address: str) -> Message:
@@ -154,10 +155,15 @@ class Session:
         settings = [
             kind.parameters_type.parse(self._usable(each), self.site.folder) for each in sides
         ]
-        lab = Lab(kind, settings, checked_seed(seed), self.site.limits)
-        self.on_cancel()
-        self._lab = lab
-        return self._opened()
+        build = functools.partial(Lab, kind, settings, checked_seed(seed), self.site.limits)
+        leaving = self._lab and self.host
+        host = min(self.site.hosts, key=lambda each: len(each.tickets) - (each is leaving))
+        with ExitStack() as hosting:
+            lab = hosting.enter_context(host.opened(build))
+            opened = lab.opened()
+            self.close()
+            self._lab, self.host, self._hosting = lab, host, hosting.pop_all()
+        return opened
 
     def _usable(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The values that are set, with the names of uploads replaced by their content."""
@@ -220,10 +226,17 @@ class Session:
         stride: Annotated[int, Field(ge=1)],
         until: Step,
         target: Target | None = None,
-    ) -> Message:
+    ) -> Encoded:
         """The next frames, and a look inside the selected thing after the last."""
-        frames = self.lab.advance(count, stride, until)
-        return {"frames": frames, "inspection": self.on_inspect(target)}
+        return self.lab.advance(count, stride, until, target)
+
+    @validate_call
+    def on_step(self, until: Step, target: Target | None = None) -> Encoded:
+        """One step, which as a click waits for no turn."""
+        return self.lab.advance(1, 1, until, target)
+
+    def on_pause(self) -> None:
+        """Nothing to do here. Like any click, it takes back steps that still wait for a turn."""
 
     @validate_call
     def on_seek(self, step: Step) -> Message:
@@ -233,28 +246,23 @@ class Session:
     @validate_call
     def on_inspect(self, target: Target | None) -> Any:
         """Look inside an agent, an edge or a token."""
-        if target is None or target[0] >= len(self.lab.sides):
-            return None
-        return self.lab.sides[target[0]].model.inspect(*target[1:])
+        return self.lab.inspect(target)
 
     @validate_call
     def on_intervene(
         self, action: Annotated[str, Field(max_length=100)], side: Which | None = None
     ) -> Message:
         """Act on one side, or on both."""
-        refusals = self.lab.intervene(
-            action, range(len(self.lab.sides)) if side is None else [side]
-        )
+        reply = self.lab.intervene(action, side)
         self.on_cancel()
-        return {"state": self.lab.state(), "frame": self.lab.frame(), "refusals": refusals}
+        return reply
 
     @validate_call
     def on_download(
         self, what: Literal["data", "graph", "picture", "python"], side: Which
     ) -> Message:
         """A file about one side's run."""
-        ending, content = self.lab.sides[side].download(what)
-        name = f"{self.lab.kind.name}-seed{self.lab.seed}{'-b' * side}.{ending}"
+        name, content = self.lab.download(what, side)
         return {"name": name, "content": base64.b64encode(content).decode()}
 
     def on_many_runs(self) -> Message:

@@ -30,7 +30,8 @@ class Side:
 
     def restart(self) -> None:
         """Go back to step 0."""
-        self.model = self.kind(self.params, run_seed=self.seed)
+        if self.model.steps:
+            self.model = self.kind(self.params, run_seed=self.seed)
         self._begin()
 
     def _begin(self) -> None:

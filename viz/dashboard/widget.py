@@ -1,6 +1,7 @@
 """The widget that carries the page, for Solara and for Jupyter alike."""
 
 import functools
+import json
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,11 @@ class Dashboard(ipyvue.VueTemplate):
 
     def vue_request(self, request: str) -> None:
         """Answer the browser."""
-        self.send({"method": "reply", "args": [self.session.answer(request)]})
+        self.reply(self.session.answer(json.loads(request)))
+
+    def reply(self, answer: str) -> None:
+        """Send an answer."""
+        self.send({"method": "reply", "args": [answer]})
 
     def close(self) -> None:
         self.session.close()

@@ -1,4 +1,4 @@
-// Requests to this viewer's session on the server. They are answered in order.
+// Requests to this viewer's session on the server. A click may be answered before earlier steps.
 
 class Connection {
   constructor(send) {

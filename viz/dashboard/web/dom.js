@@ -21,11 +21,15 @@ function button(text, onclick, attributes = {}) {
   return h("button", { type: "button", onclick, ...attributes }, text);
 }
 
+// Made once: toLocaleString would make one for every number.
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
 function formatted(value) {
   if (value === null || value === undefined) return "";
   const size = Math.abs(value);
   if (size >= 1e7 || (size > 0 && size < 1e-3)) return value.toExponential(1);
-  return value.toLocaleString("en", size >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
+  return (size >= 100 ? WHOLE : THREE_DIGITS).format(value);
 }
 
 function clamp(value, low, high) {

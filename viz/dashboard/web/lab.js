@@ -178,7 +178,7 @@ class LabPage {
   }
 
   playerChanged() {
-    const { playing, ended, step, goal, pauseAt } = this.player;
+    const { playing, ended, step, goal, pauseAt, slowInterval } = this.player;
     this.buttons.play.disabled = playing;
     this.buttons.pause.disabled = !playing && !goal;
     this.buttons.step.disabled = ended;
@@ -192,6 +192,7 @@ class LabPage {
       : this.settings.changed ? "Press Reset to use the new settings."
       : ended ? "The run has ended."
       : step === pauseAt && !playing ? "Paused here for a closer look."
+      : playing && slowInterval ? "Playing as fast as the server can."
       : "";
   }
 

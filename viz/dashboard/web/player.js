@@ -18,7 +18,7 @@ class Player {
     this.target = null;
     this.pauseAt = null;
     this.work = Promise.resolve();
-    this.step = this.serverStep = this.latency = 0;
+    this.step = this.serverStep = this.latency = this.shortBatches = this.slowInterval = 0;
   }
 
   get ended() {
@@ -70,13 +70,25 @@ class Player {
     frames.forEach((frame, k) => this.present(frame, k === frames.length - 1 ? 150 : 1));
   }
 
-  async fetch(count, stride) {
+  // Takes back the steps that wait for their turn at a busy server. Their answer is then null.
+  withdraw() {
+    if (this.shell.connection.waiting.size) this.shell.connection.call("pause");
+  }
+
+  async fetch(request, amount) {
     const until = this.pauseAt > this.serverStep ? this.pauseAt : this.lastStep;
     const [target, began] = [this.target, performance.now()];
-    const { frames, inspection } = await this.shell.connection.call("advance", { count, stride, until, target });
-    this.latency = (this.latency + performance.now() - began) / 2;
+    const wanted = Math.min(until, this.serverStep + (amount ? amount.count * amount.stride : 1));
+    const reply = await this.shell.connection.call(request, { ...amount, until, target });
+    if (!reply) return;
+    const { frames, inspection } = reply;
+    const took = performance.now() - began;
+    this.latency = (this.latency + took) / 2;
     Object.assign(frames[frames.length - 1], { inspection, target });
     this.queue.push(...frames.map((frame) => this.absorb(frame)));
+    // One short batch is made up for. After several, frames are spread out, so that play stays even.
+    this.shortBatches = this.serverStep < wanted ? this.shortBatches + 1 : 0;
+    this.slowInterval = this.shortBatches >= 3 ? took / this.queue.length : 0;
   }
 
   play() {
@@ -100,16 +112,17 @@ class Player {
     const span = clamp(10 * this.latency, SHORTEST_BATCH, LONGEST_BATCH);
     const batch = Math.ceil(span / interval);
     const now = performance.now();
-    this.due = Math.max(this.due, now - 1500);
+    const lasts = Math.max(interval, this.slowInterval);
+    this.due = Math.max(this.due, now - (this.slowInterval ? lasts : LONGEST_BATCH));
     while (this.playing && this.queue.length && now >= this.due) {
-      this.due += interval;
-      this.present(this.queue.shift(), Math.min(interval, 900));
+      this.due += lasts;
+      this.present(this.queue.shift(), Math.min(lasts, 900));
     }
     const held = this.serverStep >= this.lastStep || (this.serverStep === this.pauseAt && this.queue.length);
     const ahead = this.queue.length * interval + Math.max(0, this.due - now);
     if (this.playing && !this.fetching && !held && ahead <= span) {
       this.fetching = true;
-      this.later(() => this.playing && this.fetch(batch, stride)).finally(() => (this.fetching = false));
+      this.later(() => this.playing && this.fetch("advance", { count: batch, stride })).finally(() => (this.fetching = false));
     }
     this.animation = requestAnimationFrame(() => this.tick());
   }
@@ -121,6 +134,7 @@ class Player {
     this.goal = null;
     this.flush();
     this.view.playerChanged();
+    this.withdraw();
     return this.later(() => this.flush());
   }
 
@@ -128,7 +142,7 @@ class Player {
     this.pause();
     return this.later(async () => {
       if (this.serverStep >= this.lastStep) return;
-      await this.fetch(1, 1);
+      await this.fetch("step");
       this.present(this.queue.pop(), 450);
     });
   }
@@ -146,9 +160,10 @@ class Player {
     const goal = (this.goal = { step: clamp(step, 0, this.lastStep) });
     return this.later(async () => {
       while (this.goal === goal && !this.closed) {
-        const frame = this.absorb(await this.shell.connection.call("seek", { step: goal.step }));
+        const frame = await this.shell.connection.call("seek", { step: goal.step });
+        if (!frame) continue;
         if (frame.step === goal.step && this.goal === goal) this.goal = null;
-        this.present(frame, 0);
+        this.present(this.absorb(frame), 0);
       }
       await this.inspectNow();
     });
@@ -156,7 +171,7 @@ class Player {
 
   inspect(target) {
     this.target = target;
-    return this.later(() => this.inspectNow());
+    return this.inspectNow().catch(this.shell.fail); // It changes nothing, so it needs no place in line.
   }
 
   async inspectNow() {
@@ -166,6 +181,7 @@ class Player {
 
   // Resolves to the server's reply, or to null after telling why it was refused.
   intervene(action, side) {
+    this.withdraw();
     return this.later(async () => {
       this.flush();
       const reply = await this.shell.connection.call("intervene", { action, side }).catch(this.shell.fail);

@@ -1,0 +1,21 @@
+"""Whatever goes wrong in a request reaches the page as a message."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from coordlab.model import InputError
+
+_log = logging.getLogger(__name__)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Log a fault, such as one in a user's own learner, and raise an InputError in its place."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        _log.exception("A dashboard request failed")
+        raise InputError(f"The model stopped with {type(error).__name__}: {error}") from None

@@ -1,0 +1,147 @@
+"""Where a viewer's lab runs: in this process, or in a worker process with a core of its own."""
+
+import contextlib
+import functools
+import gc
+import multiprocessing
+import os
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.managers import BaseManager
+from typing import Any, cast
+
+from threadpoolctl import threadpool_limits
+
+from coordlab.experiments.pools import start_worker
+from coordlab.model import GraphLearningModel, InputError, TaskNetworkModel, load_plugins
+from coordlab.model.plugins import PLUGINS
+from coordlab.viz.dashboard.faults import explained
+from coordlab.viz.dashboard.lab import Lab
+
+_LOST = (EOFError, OSError)  # What a call raises once its process has ended.
+
+
+class Host:
+    """This process, which suits a notebook."""
+
+    def __init__(self) -> None:
+        self.queue = ThreadPoolExecutor(1)
+        """Steps for one viewer at a time, so that a click has one rival here, not thirty."""
+        self.tickets: set[str] = set()
+        """One for each open lab."""
+
+    @contextlib.contextmanager
+    def opened(self, build: Callable[[], Lab]) -> Iterator[Lab]:
+        """A new lab, for as long as the context lasts."""
+        self.tickets.add(ticket := uuid.uuid4().hex)
+        try:
+            yield self._open(ticket, build)
+        finally:
+            self.tickets.remove(ticket)
+            self._close(ticket)
+
+    def _open(self, ticket: str, build: Callable[[], Lab]) -> Lab:
+        return build()
+
+    def _close(self, ticket: str) -> None:
+        pass
+
+
+class WorkerHost(Host):
+    """A process of its own, so that stepping holds no lock that the server's messages need."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lock = threading.Lock()
+        self._manager: Any = None
+        self._shelf: Any = None
+
+    def start(self) -> None:
+        """Start the process, unless it is running. One that crashed is replaced."""
+        with self._lock:
+            with contextlib.suppress(*_LOST):
+                if self._shelf and self._shelf.pid():
+                    return
+            self._manager = _Manager(ctx=multiprocessing.get_context("spawn"))
+            self._manager.start(_prepare, (os.getpid(), list(PLUGINS.values())))
+            self._shelf = self._manager.Shelf()
+
+    def stop(self) -> None:
+        """End the process, with all its labs."""
+        with self._lock:
+            if self._manager:
+                self._manager.shutdown()
+
+    def _open(self, ticket: str, build: Callable[[], Lab]) -> Lab:
+        self.start()
+        _call(self._shelf.add, ticket, build)
+        return cast(Lab, _RemoteLab(self._shelf, ticket))
+
+    def _close(self, ticket: str) -> None:
+        with contextlib.suppress(*_LOST):
+            if self._shelf:
+                self._shelf.drop(ticket)
+
+
+class _RemoteLab:
+    """Has the methods of a `Lab`, but not its attributes."""
+
+    def __init__(self, shelf: Any, ticket: str) -> None:
+        self._ask = functools.partial(_call, shelf.ask, ticket)
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return functools.partial(self._ask, method)
+
+
+def _call(method: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return method(*arguments)
+    except _LOST:
+        raise InputError("The process that ran this model has ended. Press Reset.") from None
+
+
+class _Shelf:
+    """The labs inside a worker. Calls from each of the server's threads get a thread here."""
+
+    def __init__(self) -> None:
+        self._labs: dict[str, Lab] = {}
+
+    def pid(self) -> int:
+        return os.getpid()
+
+    def add(self, ticket: str, build: Callable[[], Lab]) -> None:
+        with explained():
+            self._labs[ticket] = build()
+
+    def ask(self, ticket: str, method: str, *arguments: Any) -> Any:
+        with explained():
+            return getattr(self._labs[ticket], method)(*arguments)
+
+    def drop(self, ticket: str) -> None:
+        self._labs.pop(ticket, None)
+
+
+class _Manager(BaseManager):
+    pass
+
+
+_Manager.register("Shelf", _Shelf)
+
+
+def _prepare(parent: int, plugins: list[str]) -> None:
+    start_worker(parent, niceness=5)  # Messages, and the lecturer's own browser, come first.
+    threadpool_limits(1)
+    sys.setswitchinterval(0.001)  # How long a click waits for a viewer who is stepping.
+    load_plugins(plugins)
+    threading.Thread(target=_warm_up, daemon=True).start()
+
+
+def _warm_up() -> None:
+    """Compile the engine, or load it from the cache, before the first viewer needs it."""
+    TaskNetworkModel(n_agents=8, window=10, steps=20, run_seed=0).run_model()
+    GraphLearningModel(steps=1, final_runs=1, run_seed=0).run_model()
+    gc.collect()
+    gc.freeze()  # Or each full collection would stop all viewers to walk the loaded libraries.

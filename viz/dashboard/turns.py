@@ -1,0 +1,55 @@
+"""Viewers who share a host take turns at stepping, and their clicks wait for no turn."""
+
+import json
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+
+from coordlab.viz.dashboard.session import Session
+from coordlab.viz.dashboard.side import Message
+
+_IN_TURN = ("advance", "seek")
+_ONLY_LOOKS = ("inspect", "poll")
+
+
+class Turns:
+    """One viewer's requests. They have one place in their host's queue at most.
+
+    A click that only looks keeps that place. Any other gives it up, since steps that were asked
+    for before the click must not be made after it. The result for the place is then null.
+    """
+
+    def __init__(self, session: Session, send: Callable[[str], None]) -> None:
+        self._session, self._send = session, send
+        self._busy = threading.Lock()
+        self._place: Future[str] | None = None
+        self._sender = ThreadPoolExecutor(1)  # Not the host's thread: a slow phone can block it.
+
+    def receive(self, request: Message) -> None:
+        """Answer a click now, or queue for steps."""
+        if request["name"] not in _ONLY_LOOKS:
+            self._leave_queue()
+        if request["name"] in _IN_TURN:
+            self._place = self._session.host.queue.submit(self._answer, request)
+            self._sender.submit(self._send_when_done, request, self._place)
+        else:
+            self._send(self._answer(request))
+
+    def close(self) -> None:
+        """Make no more steps."""
+        self._leave_queue()
+        self._sender.shutdown(wait=False)
+
+    def _leave_queue(self) -> None:
+        if self._place and not self._place.cancel():
+            wait([self._place])
+
+    def _answer(self, request: Message) -> str:
+        with self._busy:
+            return self._session.answer(request)
+
+    def _send_when_done(self, request: Message, place: Future[str]) -> None:
+        try:
+            self._send(place.result())
+        except CancelledError:
+            self._send(json.dumps({"id": request["id"], "result": None}))
