@@ -19,7 +19,7 @@ def lab(
     # Solara is not imported here: in a notebook, importing it contacts its makers.
     view = Dashboard(Site(folder=Path()), embedded=model)
     sides = [parameters] if compare is None else [parameters, parameters | compare]
-    known = view.session.problems
+    known = view.session.uploads.problems
     for side in sides:
         if isinstance(problem := side.get("problem"), Problem):
             if known.get(str(problem), problem) is not problem:  # The page knows it by name.

@@ -3,7 +3,7 @@
 import base64
 import functools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,12 +17,9 @@ from coordlab.experiments.sweeps import SweepFile
 from coordlab.experiments.timing import guess_seconds
 from coordlab.experiments.toml_files import read_toml
 from coordlab.experiments.writing import to_csv
-from coordlab.model import MODELS, InputError, Problem, model_type
+from coordlab.model import MODELS, InputError, model_type
 from coordlab.model.errors import unknown
-from coordlab.model.graph_files import read_graph
-from coordlab.model.parameters import Plain, Spec, checked_seed, parameter
-from coordlab.model.problems.load import read_problem
-from coordlab.model.problems.problem import MAX_VALUES, Objective
+from coordlab.model.parameters import Plain, checked_seed
 from coordlab.model.randomness import fresh_seed
 from coordlab.viz.dashboard.background import Background
 from coordlab.viz.dashboard.faults import explained
@@ -30,22 +27,15 @@ from coordlab.viz.dashboard.hosts import Host
 from coordlab.viz.dashboard.lab import Encoded, Lab, bands
 from coordlab.viz.dashboard.limits import ALONE, MAX_ADDRESS, MAX_TEXT, Limits
 from coordlab.viz.dashboard.side import Message
+from coordlab.viz.dashboard.uploads import Uploads
 from coordlab.viz.lessons import BUILT_IN, Lesson, load_lessons, read_lesson
 
-_MOST_UPLOADS = 8
 _MOST_SWEEP_SETTINGS = 40
 
 Which = Annotated[int, Field(ge=0, le=1)]
 Step = Annotated[int, Field(ge=0)]
 Numbers = Annotated[list[int], Field(min_length=1, max_length=2)]
 Target = tuple[Which, Literal["agent", "edge", "token"], Numbers]
-
-
-class ProblemOptions(Spec):
-    """The parameters that are needed to read an uploaded problem, before the rest are checked."""
-
-    colours: int | None = parameter(None, "", 1, MAX_VALUES)
-    objective: Objective | None = None
 
 
 @dataclass
@@ -67,9 +57,7 @@ class Session:
         self._lab: Lab | None = None
         self.host = site.hosts[0]
         self._hosting = ExitStack()
-        self._uploads: dict[str, bytes] = {}
-        self.problems: dict[str, Problem] = {}
-        """Those that a notebook passed as objects, by the name that the page sends back."""
+        self.uploads = Uploads(site.limits)
         self._background: Background | None = None
 
     def answer(self, request: Message) -> str:
@@ -153,7 +141,8 @@ class Session:
         """Build a model for each side. If anything is refused, the old ones stay."""
         kind = model_type(model)
         settings = [
-            kind.parameters_type.parse(self._usable(each), self.site.folder) for each in sides
+            kind.parameters_type.parse(self.uploads.filled_in(each), self.site.folder)
+            for each in sides
         ]
         build = functools.partial(Lab, kind, settings, checked_seed(seed), self.site.limits)
         leaving = self._lab and self.host
@@ -165,56 +154,15 @@ class Session:
             self._lab, self.host, self._hosting = lab, host, hosting.pop_all()
         return opened
 
-    def _usable(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The values that are set, with the names of uploads replaced by their content."""
-        values = {
-            name: value for name, value in given.items() if not isinstance(value, str) or value
-        }
-        for name, value in values.items():
-            if isinstance(value, str) and len(value) > MAX_TEXT:
-                raise InputError(
-                    f"{name[:40]} is longer than the dashboard's limit of {MAX_TEXT:,} characters."
-                )
-        for name in "graph", "network", "problem":
-            file = values.get(name)
-            if name == "problem" and file in self.problems:
-                values[name] = self.problems[file]
-            if not isinstance(file, str) or file not in self._uploads:
-                continue
-            if name == "problem":
-                options = ProblemOptions.parse(
-                    {k: values[k] for k in ProblemOptions.model_fields if k in values}
-                )
-                values[name] = read_problem(
-                    file,
-                    self._uploads[file],
-                    options.colours,
-                    options.objective,
-                    self.site.limits.upload_work,
-                )
-            else:
-                values[name] = read_graph(file, self._uploads[file])
-        return values
-
-    def _decode(self, name: str, content: str) -> bytes:
-        if len(content) * 3 // 4 > self.site.limits.upload_bytes + 2:
-            raise InputError(
-                f"{name} is larger than the limit of {self.site.limits.upload_bytes:,} bytes."
-            )
-        return base64.b64decode(content)
-
     @validate_call
     def on_upload(self, name: Annotated[str, Field(max_length=255)], content: str) -> None:
         """Keep a problem or graph file in memory, for parameters to name."""
-        self._uploads.pop(name, None)
-        self._uploads[name] = self._decode(name, content)
-        if len(self._uploads) > _MOST_UPLOADS:
-            del self._uploads[next(iter(self._uploads))]
+        self.uploads.add(name, content)
 
     @validate_call
     def on_lesson(self, name: str, content: str) -> Message:
         """Open a teacher's own lesson file."""
-        lesson = read_lesson(name, self._decode(name, content))
+        lesson = read_lesson(name, self.uploads.decode(name, content))
         return self.start(lesson.model, lesson.sides, lesson.seed) | {
             "ownLesson": lesson.model_dump()
         }
