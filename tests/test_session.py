@@ -177,3 +177,32 @@ def test_background_work_stops_when_nobody_asks_after_it(session, monkeypatch):
     assert ask(session, "many_runs")["result"]["state"] == "running"
     session._background.thread.join(60)
     assert ask(session, "poll")["result"] == {"state": "cancelled"}
+
+
+def test_a_class_shares_many_runs_of_one_setting_until_the_last_viewer_leaves(wait_until):
+    site = Site(ROOM)
+    first, second, other_seed, other_graph = sessions = [Session(site) for _ in range(4)]
+    for session, query in zip(sessions, ["", "seed=1", "seed=2", "graph=random"], strict=True):
+        ask(session, "open", address=f"/coordination?steps=20&{query}")
+        ask(session, "many_runs")
+    assert first._background is second._background
+    first.close()
+
+    def texts():
+        polls = [ask(each, "poll")["result"] for each in (second, other_seed, other_graph)]
+        done = all(poll["state"] != "running" for poll in polls)
+        return done and {poll["result"]["text"] for poll in polls}
+
+    assert len(wait_until(texts)) == 3
+
+
+def test_sweeps_without_a_seed_are_not_shared():
+    site = Site()
+    sessions = Session(site), Session(site)
+    for session in sessions:
+        ask(session, "sweep", text='model = "coordination"', origin="http://127.0.0.1:1")
+    works = [session._background for session in sessions]
+    for session, work in zip(sessions, works, strict=True):
+        session.close()
+        work.thread.join(60)
+    assert works[0] is not works[1]

@@ -4,11 +4,15 @@ import atexit
 import tempfile
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from coordlab.experiments import Experiment, Results, pools, run_experiment
+
+Present = Callable[[Results], Any]
+"""Makes of the results what the page shows."""
 
 _UNWATCHED_SECONDS = 5.0
 
@@ -56,10 +60,10 @@ class _CancelledError(Exception):
 
 
 class Background:
-    """One experiment. It stops when cancelled, or when its page stops asking after it."""
+    """One experiment. It stops when its last follower leaves, or no page asks after it."""
 
-    def __init__(self, experiment: Experiment, present: Callable[[Results], Any]) -> None:
-        self.cancelled = False
+    def __init__(self, experiment: Experiment, present: Present) -> None:
+        self.followers = 1
         self._asked = time.monotonic()
         self._state: dict[str, Any] = {
             "state": "running",
@@ -75,11 +79,11 @@ class Background:
         return self._state
 
     def _progress(self, done: int, total: int) -> None:
-        if self.cancelled or time.monotonic() - self._asked > _UNWATCHED_SECONDS:
+        if not self.followers or time.monotonic() - self._asked > _UNWATCHED_SECONDS:
             raise _CancelledError
         self._state = {"state": "running", "done": done, "total": total}
 
-    def _run(self, experiment: Experiment, present: Callable[[Results], Any]) -> None:
+    def _run(self, experiment: Experiment, present: Present) -> None:
         try:
             with tempfile.TemporaryDirectory() as folder, _shared.borrowed() as pool:
                 results = run_experiment(
@@ -90,3 +94,26 @@ class Background:
             self._state = {"state": "cancelled"}
         except Exception as error:  # Whatever it is, the page must not wait for ever.
             self._state = {"state": "failed", "error": str(error)}
+
+
+class Backgrounds:
+    """A server's background work. Viewers who ask for the same, as a class does, share it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._by_key: weakref.WeakValueDictionary[str, Background] = weakref.WeakValueDictionary()
+
+    def follow(self, key: str, experiment: Experiment, present: Present) -> Background:
+        """Join the work with this key, or start it. The key holds all that decides the result."""
+        with self._lock:
+            work = self._by_key.get(key)
+            if work and work.followers and work.poll()["state"] in ("running", "done"):
+                work.followers += 1
+            else:
+                work = self._by_key[key] = Background(experiment, present)
+            return work
+
+    def leave(self, work: Background) -> None:
+        """The work goes on for its other followers."""
+        with self._lock:
+            work.followers -= 1

@@ -5,14 +5,14 @@ import functools
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field, ValidationError, validate_call
 
-from coordlab.experiments import Results
+from coordlab.experiments import Experiment, Results
 from coordlab.experiments.sweeps import SweepFile
 from coordlab.experiments.timing import guess_seconds
 from coordlab.experiments.toml_files import read_toml
@@ -21,7 +21,7 @@ from coordlab.model import MODELS, InputError, model_type
 from coordlab.model.errors import unknown
 from coordlab.model.parameters import Plain, checked_seed
 from coordlab.model.randomness import fresh_seed
-from coordlab.viz.dashboard.background import Background
+from coordlab.viz.dashboard.background import Background, Backgrounds, Present
 from coordlab.viz.dashboard.faults import explained
 from coordlab.viz.dashboard.hosts import Host
 from coordlab.viz.dashboard.lab import Encoded, Lab, bands
@@ -47,6 +47,7 @@ class Site:
     folder: Path | None = None
     """Where parameters may name files. None on a server, whose viewers may read nothing."""
     hosts: Sequence[Host] = field(default_factory=lambda: [Host()])
+    backgrounds: Backgrounds = field(default_factory=Backgrounds)
 
 
 class Session:
@@ -216,9 +217,8 @@ class Session:
     def on_many_runs(self) -> Message:
         """Start computing means and intervals for the charts."""
         experiment = self.lab.many_runs()
-        self.on_cancel()
-        self._background = Background(experiment, bands)
-        return self.on_poll()
+        settings = [setting.identity() for setting in experiment.settings]
+        return self._follow(repr((experiment.model, settings, experiment.seed)), experiment, bands)
 
     @validate_call
     def on_sweep(
@@ -238,8 +238,7 @@ class Session:
         if slow or experiment.total_runs > 200_000 or experiment.series:
             raise InputError(
                 "This sweep is too large for the dashboard. Lower runs or steps, drop series, or "
-                "use "
-                "'coordlab sweep'."
+                "use 'coordlab sweep'."
             )
 
         def present(results: Results) -> Message:
@@ -250,8 +249,13 @@ class Session:
                 "summary": to_csv(results.summary),
             }
 
+        if experiment.seed is None:
+            experiment = replace(experiment, seed=fresh_seed())
+        return self._follow(repr((text, origin, experiment.seed)), experiment, present)
+
+    def _follow(self, key: str, experiment: Experiment, present: Present) -> Message:
         self.on_cancel()
-        self._background = Background(experiment, present)
+        self._background = self.site.backgrounds.follow(key, experiment, present)
         return self.on_poll()
 
     def on_poll(self) -> Message:
@@ -259,7 +263,7 @@ class Session:
         return self._background.poll() if self._background else {"state": "cancelled"}
 
     def on_cancel(self) -> None:
-        """Stop the background work. A viewer has one piece of it at most."""
+        """Stop following the background work. A viewer has one piece of it at most."""
         if self._background:
-            self._background.cancelled = True
+            self.site.backgrounds.leave(self._background)
         self._background = None
