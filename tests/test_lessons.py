@@ -3,7 +3,7 @@
 import pytest
 
 from coordlab.experiments.statistics import Estimate
-from coordlab.model import InputError, TaskNetworkModel
+from coordlab.model import GraphLearningModel, InputError, TaskNetworkModel
 from coordlab.viz.lessons import BUILT_IN, load_lessons, read_lesson
 
 LESSONS = load_lessons(BUILT_IN)
@@ -26,6 +26,26 @@ def test_profit_drops_at_the_shift_and_recovers():
         recoveries.append(profit[1200] - profit[700])
     for change in map(Estimate.of, (drops, recoveries)):
         assert change.mean > change.ci95
+
+
+def test_two_of_the_cluster_follow_the_third_in_about_half_of_all_runs():
+    led = []
+    for seed in range(24):
+        model = GraphLearningModel(**LESSONS["learning-the-graph"].sides[0], run_seed=seed)
+        model.run_model()
+        led.append(any(model.partners[:3].count((leader,)) == 2 for leader in range(3)))
+    share, by_chance = Estimate.of(led), 3 / 7**2
+    assert by_chance < share.mean - share.ci95 < 0.5 < share.mean + share.ci95
+
+
+def test_some_agent_accepts_a_loss_in_the_first_round_of_talks():
+    lesson = LESSONS["one-negotiation"]
+    for seed in range(30):
+        model = TaskNetworkModel(**lesson.sides[0], run_seed=seed)
+        for _ in range(lesson.pause_at):
+            model.step()
+        talks = [(each, each.agreed(model.settings)) for each in model.rule.negotiations.values()]
+        assert any(min(each.gains_i[k], each.gains_j[k]) < 0 for each, k in talks)
 
 
 def test_a_false_claim_fails(tmp_path):
