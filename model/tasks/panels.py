@@ -54,7 +54,7 @@ def worker(model: "NetworkModel[Any]", agent: Worker) -> Inspection:
             [n for _, n in owners],
         ),
         bars(
-            "History: tokens sent on a window, by resource",
+            "History: tokens passed on per window, by resource",
             [action_label(r) for r, _ in wanted],
             [n for _, n in wanted],
         ),

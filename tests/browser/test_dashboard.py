@@ -147,6 +147,8 @@ def test_rewinding_shows_the_same_moment_again(visit):
     viewer.page.keyboard.press("ArrowLeft")
     viewer.is_at(110)
     assert viewer.picture() == then
+    viewer.press("Back")
+    viewer.is_at(109)
 
 
 def test_a_long_seek_can_be_stopped_and_a_late_reset_cannot_replace_the_next_page(visit):
@@ -328,3 +330,16 @@ def test_the_example_notebook_shows_the_same_view(visit, serving, root, tmp_path
         viewer.is_at(1)
         expect(viewer.page.locator(".stage canvas")).to_have_count(2)
         viewer.page.close()
+
+
+def test_a_server_that_cannot_keep_up_says_so_and_still_takes_clicks(visit):
+    viewer = visit("/graph-learning?trial_runs=2000")
+    viewer.page.get_by_label("Speed").select_option("500")
+    viewer.press("Play")
+    viewer.sees("Playing as fast as the server can.")
+    viewer.click_agent(4)
+    viewer.sees("Agent 4")
+    viewer.press("Reset")
+    viewer.is_at(0)
+    viewer.press("Step")
+    viewer.is_at(1)

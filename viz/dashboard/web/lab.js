@@ -35,6 +35,7 @@ class LabPage {
     this.buttons = {
       play: button("Play", () => this.press("play"), { class: "lead", title: "Space" }),
       pause: button("Pause", () => this.press("pause"), { title: "Space" }),
+      back: button("Back", () => this.press("stepBack"), { title: "One step back (left arrow)" }),
       step: button("Step", () => this.press("stepOnce"), { title: "Right arrow" }),
       reset: button("Reset", () => this.reset(), { title: "Start again with the same seed (R)" }),
       seed: button("New seed", () => this.reset({ newSeed: true }), { title: "Start again in another random world (N)" }),
@@ -115,7 +116,7 @@ class LabPage {
   describeSide(k) {
     const sides = this.state.sides;
     const chosen = Object.keys(Object.assign({}, ...sides.map((side) => side.values))).filter((name) => name !== "events");
-    const shown = sides.length > 1 ? chosen.filter((name) => sides[0].resolved[name] !== sides[1].resolved[name]) : chosen.slice(0, 4);
+    const shown = sides.length > 1 ? chosen.filter((name) => sides[0].resolved[name] !== sides[1].resolved[name]) : chosen.filter((name) => name !== "steps").slice(0, 4);
     const parts = shown.map((name) => `${fieldName(name).toLowerCase()}: ${String(sides[k].resolved[name] ?? "none").slice(0, 30)}`);
     return parts.join(", ") || (sides.length > 1 ? "same settings" : this.lab.title);
   }
@@ -145,7 +146,7 @@ class LabPage {
     frame.sides.forEach((side, k) => {
       this.stages[k].show(side, glide);
       const badge = this.stages.length > 1 && h(`b.side${k}`, {}, "AB"[k]);
-      const text = this.describeSide(k) + (this.stages.length > 1 && k ? "" : ` · seed ${this.lab.seed}`);
+      const text = (k ? "" : `seed ${this.lab.seed} · `) + this.describeSide(k);
       const key = text + frame.results?.[k];
       if (this.captions[k].key !== key) Object.assign(fill(this.captions[k], badge, h("span", { title: text }, text), frame.results && h("b.result", {}, frame.results[k])), { key });
     });
@@ -181,6 +182,7 @@ class LabPage {
     const { playing, ended, step, goal, pauseAt, slowInterval } = this.player;
     this.buttons.play.disabled = playing;
     this.buttons.pause.disabled = !playing && !goal;
+    this.buttons.back.disabled = !step;
     this.buttons.step.disabled = ended;
     this.buttons.reset.classList.toggle("due", Boolean(this.settings.changed));
     if (!this.scrubbing) this.timeline.value = goal ? goal.step : step;
@@ -275,7 +277,7 @@ class LabPage {
     return {
       " ": () => this.press(player.playing ? "pause" : "play"),
       ArrowRight: () => this.press("stepOnce"),
-      ArrowLeft: () => player.seek((player.goal ? player.goal.step : player.step) - 1),
+      ArrowLeft: () => this.press("stepBack"),
       r: () => this.reset(),
       n: () => this.reset({ newSeed: true }),
       a: nextAgent,

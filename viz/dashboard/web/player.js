@@ -147,6 +147,10 @@ class Player {
     });
   }
 
+  stepBack() {
+    return this.seek((this.goal ? this.goal.step : this.step) - 1);
+  }
+
   // While the handle is dragged: the nearest kept frame, with no request.
   preview(step) {
     if (this.playing) this.pause();
