@@ -1,5 +1,6 @@
 import contextlib
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -78,7 +79,7 @@ class Viewer:
         expect(self.page.get_by_text(text).first).to_be_visible()
 
     def is_at(self, step):
-        expect(self.page.locator(".counter")).to_contain_text(f" {step:,} of")
+        expect(self.page.locator(".counter")).to_contain_text(re.compile(f" {step:,} of"))
 
     def go_to(self, step):
         self.page.get_by_label("Timeline").fill(str(step))

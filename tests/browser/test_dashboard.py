@@ -164,6 +164,18 @@ def test_a_long_seek_can_be_stopped_and_a_late_reset_cannot_replace_the_next_pag
     assert len(viewer.stage("stage.nodes")) == 7
 
 
+def test_a_seek_during_a_reset_acts_on_the_new_run(visit):
+    viewer = visit("/task-network?step=30")
+    viewer.is_at(30)
+    viewer.page.evaluate("""() => {
+        [...document.querySelectorAll("button")].find((e) => e.textContent === "Reset").click();
+        const timeline = document.querySelector(".timeline input");
+        timeline.value = 50;
+        ["input", "change"].forEach((name) => timeline.dispatchEvent(new Event(name)));
+    }""")
+    viewer.is_at(50)
+
+
 def test_interventions_go_into_a_link_that_restores_the_run(visit):
     viewer = visit("/task-network?network=1>2,2>3,3-4,4-1&seed=4&step=20")
     viewer.is_at(20)

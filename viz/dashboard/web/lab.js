@@ -41,7 +41,7 @@ class LabPage {
       seed: button("New seed", () => this.reset({ newSeed: true }), { title: "Start again in another random world (N)" }),
     };
     const release = () => {
-      if (this.scrubbing) this.player.seek(Number(this.timeline.value));
+      if (this.scrubbing) this.press("seek", Number(this.timeline.value));
       this.scrubbing = false;
     };
     this.timeline = h("input", {
@@ -137,9 +137,9 @@ class LabPage {
     return this.resetting;
   }
 
-  async press(action) {
+  async press(action, ...values) {
     await this.resetting;
-    this.player[action]();
+    return this.player[action](...values);
   }
 
   showFrame(frame, glide) {
@@ -243,7 +243,7 @@ class LabPage {
   }
 
   async intervene(action, side = null) {
-    const reply = await this.player.intervene(action, side);
+    const reply = await this.press("intervene", action, side);
     if (!reply) return;
     this.adopt(reply.state);
     this.drawCharts();
