@@ -65,9 +65,9 @@ class WorkerHost(Host):
             with contextlib.suppress(*_LOST):
                 if self._shelf and self._shelf.pid():
                     return
-            self._manager = _Manager(ctx=multiprocessing.get_context("spawn"))
-            self._manager.start(_prepare, (os.getpid(), list(PLUGINS.values())))
-            self._shelf = self._manager.Shelf()
+            manager: Any = _Manager(ctx=multiprocessing.get_context("spawn"))
+            manager.start(_prepare, (os.getpid(), list(PLUGINS.values())))
+            self._manager, self._shelf = manager, manager.Shelf()
 
     def stop(self) -> None:
         """End the process, with all its labs."""

@@ -9,6 +9,7 @@ import socket
 import threading
 import webbrowser
 from collections.abc import Callable, Iterator
+from multiprocessing import resource_tracker
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -65,6 +66,14 @@ def _addresses_to_share(listener: socket.socket) -> list[str]:
     ]
 
 
+def _start(host: WorkerHost) -> None:
+    """A worker inherits this thread's deafness to Ctrl-C, which would break off its imports."""
+    if os.name == "posix":
+        resource_tracker.ensure_running()  # Started later, it would undo the next line.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    host.start()
+
+
 @contextlib.contextmanager
 def _workers(count: int) -> Iterator[list[WorkerHost]]:
     """They start while the server does, and end with it, also when it is told to terminate."""
@@ -72,7 +81,7 @@ def _workers(count: int) -> Iterator[list[WorkerHost]]:
     hosts = [WorkerHost() for _ in range(count)]
     try:
         for host in hosts:
-            threading.Thread(target=host.start, daemon=True).start()
+            threading.Thread(target=_start, args=(host,), daemon=True).start()
         yield hosts
     finally:
         for host in hosts:
