@@ -15,7 +15,7 @@ LOCAL_DASHBOARD = "http://127.0.0.1:8765"
 
 def _plugin_files(params: Parameters) -> list[str]:
     modules = [kind.__module__ for kind in own_classes(params).values()]
-    return [PLUGINS[module] for module in modules if module in PLUGINS]
+    return [PLUGINS[module].path for module in modules if module in PLUGINS]
 
 
 def command(model: str, params: Parameters, seed: int, runs: int = 1) -> str:

@@ -6,23 +6,35 @@ import traceback
 import types
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from coordlab.model.errors import InputError
 from coordlab.model.files import read_bytes
 
-PLUGINS: dict[str, str] = {}
-"""The path of each loaded file, by the name of its module."""
+
+class Plugin(NamedTuple):
+    """A file as it was when it was read. It may have been edited since."""
+
+    path: str
+    source: bytes
+
+    def load(self) -> None:
+        """Run it, unless this process has done so."""
+        # The name follows the source, so that stored results know when the code has changed.
+        name = f"plugin_{hashlib.sha256(self.source).hexdigest()[:12]}"
+        if name not in PLUGINS:
+            _run(name, self.path, self.source)
+            PLUGINS[name] = self
+
+
+PLUGINS: dict[str, Plugin] = {}
+"""Each loaded file, by the name of its module."""
 
 
 def load_plugins(paths: Iterable[str | Path]) -> None:
     """Run each file once. It is a program: only the command line and Python can name one."""
     for path in paths:
-        source = read_bytes(Path(path))
-        # The name follows the source, so that stored results know when the code has changed.
-        name = f"plugin_{hashlib.sha256(source).hexdigest()[:12]}"
-        if name not in PLUGINS:
-            _run(name, str(path), source)
-            PLUGINS[name] = str(path)
+        Plugin(str(path), read_bytes(Path(path))).load()
 
 
 def _run(name: str, path: str, source: bytes) -> None:

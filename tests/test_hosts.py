@@ -1,15 +1,13 @@
 """Many viewers on one server: turns at stepping, and labs in worker processes."""
 
 import json
-import os
 import queue
-import signal
 import threading
 from contextlib import contextmanager
 
 import pytest
 
-from coordlab.model import load_plugins
+from coordlab.model import InputError, load_plugins
 from coordlab.viz.dashboard.hosts import Host, WorkerHost
 from coordlab.viz.dashboard.session import Session, Site
 from coordlab.viz.dashboard.turns import Turns
@@ -18,6 +16,7 @@ PLAY = {"count": 5, "stride": 1, "until": 100}
 FAULTY = """
 from coordlab.agents import register_rule
 from coordlab.agents.tasks.rule import Rule
+from coordlab.model import InputError
 
 class Stuck(OSError):
     pass
@@ -26,6 +25,14 @@ class Stuck(OSError):
 class Faulty(Rule):
     def take_turn(self, agent):
         raise Stuck("no way on")
+
+class Refused(InputError):
+    pass
+
+@register_rule("choosy")
+class Choosy(Rule):
+    def take_turn(self, agent):
+        raise Refused("needs more agents")
 """
 
 
@@ -102,6 +109,19 @@ def test_a_browser_that_stops_reading_holds_up_nobody_else():
         woken.set()
 
 
+def test_a_step_that_never_ends_holds_up_nobody_else():
+    stuck, freed = Viewer(host := Host(), address="/coordination"), threading.Event()
+    other = Viewer(host, address="/coordination")
+    stuck.session.lab.sides[0].step = lambda: freed.wait(300)
+    try:
+        stuck.send("advance", **PLAY)
+        assert other.ask("advance", **PLAY)["result"]["frames"]
+        stuck.turns.close()
+        assert stuck.replies.empty()
+    finally:
+        freed.set()
+
+
 def test_labs_go_to_the_emptiest_host_and_are_let_go():
     hosts = Host(), Host()
     viewers = [Viewer(*hosts, address="/coordination") for _ in range(4)]
@@ -131,15 +151,29 @@ def test_a_worker_gives_the_same_answers_as_this_process(worker):
     assert transcript(Viewer(worker)) == here
 
 
+def test_a_worker_lets_go_of_a_lab_on_reset_and_on_close(worker):
+    viewer = Viewer(worker, address="/coordination")
+    for let_go in lambda: viewer.ask("open", address="/workshop"), viewer.session.close:
+        lab = viewer.session.lab
+        assert lab.frame()["step"] == 0
+        let_go()
+        with pytest.raises(InputError, match="KeyError"):
+            lab.frame()
+
+
 def test_a_fault_in_a_plugin_and_a_crashed_worker_each_give_a_message(worker, tmp_path):
     (tmp_path / "faulty.py").write_text(FAULTY)
     load_plugins([tmp_path / "faulty.py"])
-    viewer = Viewer(worker, address="/task-network?adaptation=faulty&window=1")
+    (tmp_path / "faulty.py").write_text("half an edit (")  # Workers run what the server read.
+    viewer = Viewer(worker, address="/task-network?adaptation=choosy&window=1")
+    assert viewer.ask("advance", **PLAY)["error"] == "needs more agents"
+    assert "result" in viewer.ask("open", address="/task-network?adaptation=faulty&window=1")
     assert viewer.ask("advance", **PLAY)["error"] == "The model stopped with Stuck: no way on"
 
     assert "result" in viewer.ask("open", address="/coordination")
     bystander = Viewer(worker, address="/coordination")
-    os.kill(worker._shelf.pid(), signal.SIGKILL)
+    worker._manager._process.kill()
+    worker._manager._process.join()
     for each in viewer, bystander:
         assert "Press Reset" in each.ask("advance", **PLAY)["error"]
         assert "result" in each.ask("configure", model="coordination", sides=[{}], seed=1)

@@ -179,7 +179,7 @@ def test_background_work_stops_when_nobody_asks_after_it(session, monkeypatch):
     assert ask(session, "poll")["result"] == {"state": "cancelled"}
 
 
-def test_a_class_shares_many_runs_of_one_setting_until_the_last_viewer_leaves(wait_until):
+def test_a_class_shares_many_runs_of_one_setting_even_if_the_first_to_ask_leaves(wait_until):
     site = Site(ROOM)
     first, second, other_seed, other_graph = sessions = [Session(site) for _ in range(4)]
     for session, query in zip(sessions, ["", "seed=1", "seed=2", "graph=random"], strict=True):
@@ -194,6 +194,20 @@ def test_a_class_shares_many_runs_of_one_setting_until_the_last_viewer_leaves(wa
         return done and {poll["result"]["text"] for poll in polls}
 
     assert len(wait_until(texts)) == 3
+
+
+def test_shared_work_stops_when_the_last_viewer_leaves():
+    site = Site()
+    sessions = Session(site), Session(site)
+    for session in sessions:
+        ask(session, "open", address="/task-network")
+        ask(session, "many_runs")
+    work = sessions[0]._background
+    for session in sessions:
+        assert work.poll()["state"] == "running"
+        session.close()
+    work.thread.join(120)
+    assert work.poll() == {"state": "cancelled"}
 
 
 def test_sweeps_without_a_seed_are_not_shared():

@@ -80,6 +80,7 @@ class Background:
 
     def _progress(self, done: int, total: int) -> None:
         if not self.followers or time.monotonic() - self._asked > _UNWATCHED_SECONDS:
+            self._state = {"state": "cancelled"}  # At once, so that nobody joins while it ends.
             raise _CancelledError
         self._state = {"state": "running", "done": done, "total": total}
 
@@ -91,7 +92,7 @@ class Background:
                 )
                 self._state = {"state": "done", "result": present(results)}
         except _CancelledError:
-            self._state = {"state": "cancelled"}
+            pass
         except Exception as error:  # Whatever it is, the page must not wait for ever.
             self._state = {"state": "failed", "error": str(error)}
 

@@ -14,8 +14,8 @@ def explained() -> Iterator[None]:
     """Log a fault, such as one in a user's own learner, and raise an InputError in its place."""
     try:
         yield
-    except InputError:
-        raise
+    except InputError as error:
+        raise InputError(str(error)) from None  # A plugin's own kind cannot leave its worker.
     except Exception as error:
         _log.exception("A dashboard request failed")
         raise InputError(f"The model stopped with {type(error).__name__}: {error}") from None

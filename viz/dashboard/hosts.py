@@ -16,8 +16,8 @@ from typing import Any, cast
 from threadpoolctl import threadpool_limits
 
 from coordlab.experiments.pools import start_worker
-from coordlab.model import GraphLearningModel, InputError, TaskNetworkModel, load_plugins
-from coordlab.model.plugins import PLUGINS
+from coordlab.model import GraphLearningModel, InputError, TaskNetworkModel
+from coordlab.model.plugins import PLUGINS, Plugin
 from coordlab.viz.dashboard.faults import explained
 from coordlab.viz.dashboard.lab import Lab
 
@@ -38,16 +38,14 @@ class Host:
         """A new lab, for as long as the context lasts."""
         self.tickets.add(ticket := uuid.uuid4().hex)
         try:
-            yield self._open(ticket, build)
+            with self._kept(ticket, build) as lab:
+                yield lab
         finally:
             self.tickets.remove(ticket)
-            self._close(ticket)
 
-    def _open(self, ticket: str, build: Callable[[], Lab]) -> Lab:
-        return build()
-
-    def _close(self, ticket: str) -> None:
-        pass
+    @contextlib.contextmanager
+    def _kept(self, ticket: str, build: Callable[[], Lab]) -> Iterator[Lab]:
+        yield build()
 
 
 class WorkerHost(Host):
@@ -62,9 +60,8 @@ class WorkerHost(Host):
     def start(self) -> None:
         """Start the process, unless it is running. One that crashed is replaced."""
         with self._lock:
-            with contextlib.suppress(*_LOST):
-                if self._shelf and self._shelf.pid():
-                    return
+            if self._manager and self._manager._process.is_alive():
+                return
             manager: Any = _Manager(ctx=multiprocessing.get_context("spawn"))
             manager.start(_prepare, (os.getpid(), list(PLUGINS.values())))
             self._manager, self._shelf = manager, manager.Shelf()
@@ -75,15 +72,16 @@ class WorkerHost(Host):
             if self._manager:
                 self._manager.shutdown()
 
-    def _open(self, ticket: str, build: Callable[[], Lab]) -> Lab:
+    @contextlib.contextmanager
+    def _kept(self, ticket: str, build: Callable[[], Lab]) -> Iterator[Lab]:
         self.start()
-        _call(self._shelf.add, ticket, build)
-        return cast(Lab, _RemoteLab(self._shelf, ticket))
-
-    def _close(self, ticket: str) -> None:
-        with contextlib.suppress(*_LOST):
-            if self._shelf:
-                self._shelf.drop(ticket)
+        shelf = self._shelf
+        _call(shelf.add, ticket, build)
+        try:
+            yield cast(Lab, _RemoteLab(shelf, ticket))
+        finally:
+            with contextlib.suppress(*_LOST):
+                shelf.drop(ticket)
 
 
 class _RemoteLab:
@@ -109,9 +107,6 @@ class _Shelf:
     def __init__(self) -> None:
         self._labs: dict[str, Lab] = {}
 
-    def pid(self) -> int:
-        return os.getpid()
-
     def add(self, ticket: str, build: Callable[[], Lab]) -> None:
         with explained():
             self._labs[ticket] = build()
@@ -131,11 +126,12 @@ class _Manager(BaseManager):
 _Manager.register("Shelf", _Shelf)
 
 
-def _prepare(parent: int, plugins: list[str]) -> None:
+def _prepare(parent: int, plugins: list[Plugin]) -> None:
     start_worker(parent, niceness=5)  # Messages, and the lecturer's own browser, come first.
     threadpool_limits(1)
     sys.setswitchinterval(0.001)  # How long a click waits for a viewer who is stepping.
-    load_plugins(plugins)
+    for plugin in plugins:
+        plugin.load()
     threading.Thread(target=_warm_up, daemon=True).start()
 
 

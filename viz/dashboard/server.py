@@ -6,6 +6,7 @@ import ipaddress
 import os
 import signal
 import socket
+import sys
 import threading
 import webbrowser
 from collections.abc import Callable, Iterator
@@ -66,6 +67,16 @@ def _addresses_to_share(listener: socket.socket) -> list[str]:
     ]
 
 
+def _allow_open_files(count: int) -> None:
+    """A room needs more than the 256 that macOS starts with."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with contextlib.suppress(ValueError):  # The system allows no more.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, count), hard))
+
+
 def _start(host: WorkerHost) -> None:
     """A worker inherits this thread's deafness to Ctrl-C, which would break off its imports."""
     if os.name == "posix":
@@ -100,6 +111,7 @@ def serve(
     listener = _listen(host, port)
     bound, port = listener.getsockname()[:2]
     room = bound not in ("127.0.0.1", "::1")
+    _allow_open_files(4096)
     count = min(cores(), _ROOM_WORKERS if room else _OWN_WORKERS)
     with contextlib.suppress(KeyboardInterrupt), _workers(count) as hosts:
         os.environ.update(_SOLARA)  # Solara reads its settings when it is imported.

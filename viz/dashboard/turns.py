@@ -10,6 +10,7 @@ from coordlab.viz.dashboard.side import Message
 
 _IN_TURN = ("advance", "seek")
 _ONLY_LOOKS = ("inspect", "poll")
+_LONGEST_TURN = 0.5  # Seconds. Then the queue moves on, so that a stuck plugin stops nobody else.
 
 
 class Turns:
@@ -22,7 +23,8 @@ class Turns:
     def __init__(self, session: Session, send: Callable[[str], None]) -> None:
         self._session, self._send = session, send
         self._busy = threading.Lock()
-        self._place: Future[str] | None = None
+        self._place: Future[Future[str]] | None = None
+        self._stepper = ThreadPoolExecutor(1)
         self._sender = ThreadPoolExecutor(1)  # Not the host's thread: a slow phone can block it.
 
     def receive(self, request: Message) -> None:
@@ -30,26 +32,32 @@ class Turns:
         if request["name"] not in _ONLY_LOOKS:
             self._leave_queue()
         if request["name"] in _IN_TURN:
-            self._place = self._session.host.queue.submit(self._answer, request)
+            self._place = self._session.host.queue.submit(self._take_turn, request)
             self._sender.submit(self._send_when_done, request, self._place)
         else:
             self._send(self._answer(request))
 
     def close(self) -> None:
         """Make no more steps."""
-        self._leave_queue()
+        self._leave_queue(_LONGEST_TURN)
+        self._stepper.shutdown(wait=False)
         self._sender.shutdown(wait=False)
 
-    def _leave_queue(self) -> None:
+    def _take_turn(self, request: Message) -> Future[str]:
+        steps = self._stepper.submit(self._answer, request)
+        wait([steps], _LONGEST_TURN)
+        return steps
+
+    def _leave_queue(self, timeout: float | None = None) -> None:
         if self._place and not self._place.cancel():
-            wait([self._place])
+            wait([self._place.result()], timeout)
 
     def _answer(self, request: Message) -> str:
         with self._busy:
             return self._session.answer(request)
 
-    def _send_when_done(self, request: Message, place: Future[str]) -> None:
+    def _send_when_done(self, request: Message, place: Future[Future[str]]) -> None:
         try:
-            self._send(place.result())
+            self._send(place.result().result())
         except CancelledError:
             self._send(json.dumps({"id": request["id"], "result": None}))
