@@ -1,5 +1,6 @@
 """Many viewers on one server: turns at stepping, and labs in worker processes."""
 
+import gc
 import json
 import queue
 import threading
@@ -178,3 +179,4 @@ def test_a_fault_in_a_plugin_and_a_crashed_worker_each_give_a_message(worker, tm
         assert "Press Reset" in each.ask("advance", **PLAY)["error"]
         assert "result" in each.ask("configure", model="coordination", sides=[{}], seed=1)
         assert each.ask("step", until=9)["result"]["frames"][0]["step"] == 1
+    gc.collect()  # On Python 3.12.1 this crashes if a failed call left its buffer in a cycle.

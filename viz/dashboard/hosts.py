@@ -95,10 +95,11 @@ class _RemoteLab:
 
 
 def _call(method: Callable[..., Any], *arguments: Any) -> Any:
-    try:
+    with contextlib.suppress(*_LOST):
         return method(*arguments)
-    except _LOST:
-        raise InputError("The process that ran this model has ended. Press Reset.") from None
+    # Not raised in an `except`, which would keep the failed send's buffer alive. Collecting that
+    # in a cycle crashes early releases of Python 3.12 (CPython's gh-111049).
+    raise InputError("The process that ran this model has ended. Press Reset.")
 
 
 class _Shelf:
