@@ -10,7 +10,7 @@ from coordlab.experiments import Experiment, Results, replay
 from coordlab.experiments.experiment import Setting
 from coordlab.experiments.statistics import shown
 from coordlab.experiments.timing import guess_seconds
-from coordlab.model import InputError, ModelType
+from coordlab.model import GraphLearningModel, InputError, ModelType
 from coordlab.model.parameters import Parameters, Plain
 from coordlab.model.views import Inspection
 from coordlab.viz import words
@@ -80,17 +80,20 @@ class Lab:
             "unit": words.step_word(kind.name),
             "seed": self.seed,
             "lastStep": self.last_step,
-            "speed": self.limits.speeds.get(kind.name, 10),
+            "speed": self.limits.graph_speed if kind is GraphLearningModel else 10,
             "fields": fields,
             "curves": [curve._asdict() for curve in kind.curves],
             "interventions": list(kind.parameters_type.event_kinds),
             "whyNot": kind.parameters_type.no_event_reason,
         }
 
-    def opened(self) -> Message:
-        """All that the page needs to show the run from its start."""
+    def restart(self) -> None:
+        """Go back to step 0."""
         for side in self.sides:
             side.restart()
+
+    def opened(self) -> Message:
+        """All that the page needs to show a run that is at its start."""
         return {"lab": self.describe(), "state": self.state(), "frame": self.frame()}
 
     def state(self) -> Message:
@@ -138,8 +141,7 @@ class Lab:
     def seek(self, step: int) -> Message:
         """Move towards a step for one slice of time. The page asks again until it is there."""
         if step < self.step:
-            for side in self.sides:
-                side.restart()
+            self.restart()
         self._run_to(step, time.monotonic() + SLICE_SECONDS)
         return self.frame()
 

@@ -41,8 +41,8 @@ class Limits:
     sweep_seconds: float
     upload_bytes: int
     upload_work: int
-    speeds: dict[str, int]
-    """The default steps a second, for models where it is not 10."""
+    graph_speed: int
+    """The default steps a second of graph learning, where each step is 20,000 plays."""
 
     def caps(self, kind: type[Parameters]) -> dict[str, int]:
         """The largest value of each parameter that drives the cost."""
@@ -89,7 +89,7 @@ ALONE = Limits(
     sweep_seconds=600,
     upload_bytes=5_000_000,
     upload_work=MAX_WORK,
-    speeds={"graph-learning": 20},
+    graph_speed=20,
 )
 ROOM = Limits(
     network_agents=100,
@@ -101,5 +101,5 @@ ROOM = Limits(
     sweep_seconds=60,
     upload_bytes=300_000,
     upload_work=MAX_WORK // 20,
-    speeds={"graph-learning": 5},  # One of its steps is 20,000 plays.
+    graph_speed=5,
 )

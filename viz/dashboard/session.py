@@ -101,6 +101,7 @@ class Session:
 
     def on_resume(self) -> Message:
         """Show the model that is already open, from its start."""
+        self.lab.restart()
         return self.lab.opened()
 
     @validate_call

@@ -30,8 +30,7 @@ class Side:
 
     def restart(self) -> None:
         """Go back to step 0."""
-        if self.model.steps:
-            self.model = self.kind(self.params, run_seed=self.seed)
+        self.model = self.kind(self.params, run_seed=self.seed)
         self._begin()
 
     def _begin(self) -> None:
