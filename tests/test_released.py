@@ -1,0 +1,94 @@
+"""What users have from the first release keeps its meaning: seeds, links, sweeps and lessons."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from coordlab.experiments import Results, solve, sweep
+from coordlab.model import MODELS, load_plugins
+from coordlab.viz.dashboard.session import Session, Site
+from coordlab.viz.lessons import load_lesson
+
+RELEASED = Path(__file__).parent / "fixtures/released"
+EXPECTED = json.loads((RELEASED / "expected.json").read_text(encoding="utf-8"))
+CORRECTED = ()
+"""Columns that the first release got wrong. The changelog says how."""
+
+
+@pytest.fixture(autouse=True)
+def _released_files(tmp_path, monkeypatch):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    load_plugins(["inputs/frequency_maximum.py", "inputs/best_customer.py"])
+
+
+def assert_same_columns(now, then):
+    then = then.drop(columns=list(CORRECTED), errors="ignore")
+    now = now[then.columns].apply(lambda column: column.replace("", None))
+    for name, column in then.items():
+        if pd.api.types.is_numeric_dtype(column):
+            expected = pytest.approx(column.astype(float).tolist(), rel=1e-9, nan_ok=True)
+            assert now[name].astype(float).tolist() == expected, name
+        else:
+            assert now[name].fillna("").tolist() == column.fillna("").tolist(), name
+
+
+def assert_same_metrics(models, then):
+    assert_same_columns(pd.DataFrame([model.metrics() for model in models]), pd.DataFrame(then))
+
+
+@pytest.mark.parametrize(
+    ("name", "case"), [(name, case) for name, cases in EXPECTED["cases"].items() for case in cases]
+)
+def test_a_seed_keeps_its_run_step_for_step(name, case):
+    model = MODELS[name](**EXPECTED["cases"][name][case], run_seed=7, collect_agents=True)
+    model.run_model()
+    rows = model.datacollector.get_model_vars_dataframe()
+    for column, by_step in model.datacollector.get_agent_vars_dataframe().items():
+        text = by_step.map(lambda x: f"{x:.4g}" if isinstance(x, float) else x)
+        rows[f"agents' {column}"] = text.map(str).groupby("Step").agg("|".join)
+    assert_same_columns(rows, pd.read_csv(f"runs/{name}.{case}.csv"))
+
+
+@pytest.mark.parametrize("link", EXPECTED["links"])
+def test_a_link_keeps_its_run(link):
+    session = Session(Site())
+    session.on_open(address=link)
+    while session.lab.step < session.lab.last_step:
+        session.lab.seek(session.lab.last_step)
+    assert_same_metrics([side.model for side in session.lab.sides], EXPECTED["links"][link])
+
+
+@pytest.mark.parametrize("name", EXPECTED["lessons"])
+def test_a_lesson_keeps_its_run(name):
+    lesson = load_lesson(f"lessons/{name}")
+    models = [MODELS[lesson.model](**side, run_seed=lesson.seed) for side in lesson.sides]
+    for model in models * 30:
+        model.step()
+    assert_same_metrics(models, EXPECTED["lessons"][name])
+
+
+@pytest.mark.parametrize("name", EXPECTED["solve"])
+def test_solve_keeps_its_answer(name):
+    assert solve(f"inputs/{name}", seed=7).plain().items() >= EXPECTED["solve"][name].items()
+
+
+@pytest.mark.parametrize("name", ["problem", "network", "graphs", "workshop"])
+def test_a_folder_opens_whole_and_its_sweep_file_gives_the_same_runs(name):
+    then = pd.read_csv(f"folders/{name}/runs.csv")
+    assert_same_columns(Results(f"folders/{name}").runs, then)
+    measured = then.loc[:, "run":]
+    assert_same_columns(sweep(f"sweeps/{name}.toml", "fresh", jobs=1).runs, measured)
+
+
+@pytest.mark.parametrize("name", ["problem", "network", "graphs"])
+def test_a_folder_takes_more_runs(name):
+    file = Path(f"sweeps/{name}.toml")
+    file.write_text(file.read_text().replace("\nruns = ", "\nruns = 5 # "))
+    before = {path: path.read_bytes() for path in Path(f"folders/{name}/parts").iterdir()}
+    resumed = sweep(file, f"folders/{name}", jobs=1)
+    assert before == {path: path.read_bytes() for path in before}
+    pd.testing.assert_frame_equal(resumed.runs, sweep(file, "fresh", jobs=1).runs)
