@@ -5,10 +5,16 @@ from typing import Any
 
 import click
 
-from coordlab.cli import dashboard, parameters, problems, render, reproduce, run, sweep
+from coordlab.cli import dashboard, interrupt, parameters, problems, render, reproduce, run, sweep
 
 
 class _Commands(click.Group):
+    def main(self, args: Any = None, *more: Any, **options: Any) -> Any:
+        """Without `args`, this is the program itself, and the process is ours to end."""
+        if args is None:
+            interrupt.guard()
+        return super().main(args, *more, **options)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """With no command, open the dashboard."""
         if not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version")):
@@ -20,8 +26,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
-            click.echo("\nStopped. With --out, the same command goes on from here.", err=True)
-            sys.exit(130)
+            click.echo("\nStopped. A results folder keeps its finished runs.", err=True)
+            sys.exit(interrupt.STATUS)
         except (click.ClickException, click.exceptions.Exit):
             raise
         except Exception as error:

@@ -1,10 +1,8 @@
 """Options that several commands share."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import os
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -44,6 +42,7 @@ seed = click.option(
 steps = click.option("--steps", type=int, help="The same as --set steps=N.")
 jobs = click.option("--jobs", type=int, help="Cores to use; all by default.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+force = click.option("--force", is_flag=True, help="Replace what --out holds, if it is in the way.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 plugin = click.option(
     "--plugin",
@@ -62,30 +61,17 @@ def with_steps(given: dict[str, str], count: int | None) -> dict[str, str]:
     return given if count is None else given | {"steps": str(count)}
 
 
-@contextmanager
-def progress_bar(title: str = "") -> Iterator[Callable[[int, int], None]]:
-    """A bar on standard error, and the function that moves it."""
-    from tqdm import tqdm
+def check_writable(path: Path, force: bool) -> None:
+    """Refuse a file whose folder is missing, or one that exists unless `force` allows it."""
+    if not path.parent.is_dir():
+        raise click.UsageError(f"The folder {path.parent} does not exist.")
+    if os.path.lexists(path) and not force:
+        raise click.UsageError(f"{path} exists. Choose another name, or add --force to replace it.")
 
-    bars: list[tqdm[Any]] = []
 
-    def show(done: int, total: int) -> None:
-        if not bars:  # Runs stored earlier must not count towards the speed.
-            interval = 0.1 if sys.stderr.isatty() else 10.0
-            bars.append(
-                tqdm(
-                    desc=title,
-                    total=total,
-                    initial=done,
-                    unit=" runs",
-                    mininterval=interval,
-                    smoothing=0.05,
-                )
-            )
-        bars[0].update(done - bars[0].n)
+def show_progress() -> None:
+    """Give each long stage of this command's work a bar."""
+    from coordlab.cli.bars import bar
+    from coordlab.model.progress import display
 
-    try:
-        yield show
-    finally:
-        for bar in bars:
-            bar.close()
+    click.get_current_context().call_on_close(partial(display.reset, display.set(bar)))

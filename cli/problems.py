@@ -40,6 +40,7 @@ def solve(file: Path, values: dict[str, str], as_json: bool, **settings: Any) ->
     """
     from coordlab import experiments
 
+    options.show_progress()
     solution = experiments.solve(file, parameters=values, **settings)
     for note in solution.problem.notes:
         click.echo(f"Note: {note}", err=True)
@@ -49,6 +50,11 @@ def solve(file: Path, values: dict[str, str], as_json: bool, **settings: Any) ->
         _print_solution(solution)
 
 
+def _number(value: float, digits: int = 15) -> str:
+    """A whole number in full, so that a huge penalty does not hide the small costs."""
+    return f"{value:.0f}" if value.is_integer() and abs(value) < 1e20 else f"{value:.{digits}g}"
+
+
 def _print_solution(solution: "Solution") -> None:
     found, proof = solution.plain(), solution.proof
     printing.say(f"{solution.problem.name} ({found['objective']})")
@@ -56,25 +62,27 @@ def _print_solution(solution: "Solution") -> None:
     if found["assignment"]:
         printing.table([(name, "=", value) for name, value in found["assignment"].items()])
         rows += [
-            ("value", f"{found['value']:.12g}"),
+            ("value", _number(found["value"])),
             ("violated", ", ".join(found["violations"]) or "no hard constraint"),
         ]
     rows.append(
         (
             "optimum",
-            f"{proof.optimum:.12g}"
+            _number(proof.optimum)
             if proof.optimum is not None
             else f"{proof.status}: {proof.reason}",
         )
     )
     if solution.plays:
         if found["gap"] is not None:
-            rows.append(("distance", f"{found['gap']:.10g}"))
+            rows.append(("distance", _number(found["gap"], 10)))
+        before = _number(found["learned_value"])
+        if broken := len(found["learned_violations"]):
+            before += f", with {broken:,} of the hard constraints broken,"
         rows.append(
             (
                 "learning",
-                f"{solution.plays:,} plays, seed {solution.seed}; {solution.learned_value:.12g} "
-                "before the polish",
+                f"{solution.plays:,} plays, seed {solution.seed}; {before} before the polish",
             )
         )
     printing.table(rows, indent="")
@@ -85,11 +93,17 @@ def _print_solution(solution: "Solution") -> None:
 @options.values
 @options.seed
 @click.option("--out", type=options.FILE, help="Write here, not to standard output.")
-def export(problem: str, values: dict[str, str], seed: int | None, out: Path | None) -> None:
+@options.force
+def export(
+    problem: str, values: dict[str, str], seed: int | None, out: Path | None, force: bool
+) -> None:
     """Write PROBLEM, as the run with this seed faces it, as pyDCOP YAML."""
+    if out:
+        options.check_writable(out, force)
     from coordlab.experiments.writing import write_text
     from coordlab.model import CoordinationModel, to_pydcop
 
+    options.show_progress()
     model = CoordinationModel(
         CoordinationModel.parameters_type.parse(values | {"problem": problem}), run_seed=seed
     )

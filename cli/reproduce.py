@@ -1,6 +1,5 @@
 """`coordlab reproduce`."""
 
-import sys
 from pathlib import Path
 
 import click
@@ -26,6 +25,7 @@ from coordlab.cli import options, printing
 )
 @options.jobs
 @options.scheduler
+@options.force
 def reproduce(
     studies: tuple[str, ...],
     full: bool,
@@ -34,32 +34,22 @@ def reproduce(
     out: Path,
     jobs: int | None,
     scheduler: str | None,
+    force: bool,
 ) -> None:
     """Rebuild the papers' tables and figures, and judge their claims.
 
     STUDIES are table1 to table6, learn-adapt, beyond (our factored, discover and load-aware),
     or all of these, which is the default. search looks for a setting that fits the LJAL paper.
     """
-    from tqdm import tqdm
-
     from coordlab.experiments.papers import reproduce as papers
     from coordlab.experiments.papers.findings import Size
     from coordlab.viz.reports import write_papers_report
 
     size = Size(full, problems or (papers.PAPER_PROBLEMS if full else papers.QUICK_PROBLEMS), seed)
-    layout = "{desc}{percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
-    interval = 0.2 if sys.stderr.isatty() else 20.0
-    with tqdm(
-        total=1.0, bar_format=layout, smoothing=0, mininterval=interval, miniters=0, delay=0.5
-    ) as bar:
-
-        def show(name: str, done: float, total: float) -> None:
-            bar.set_description(name, refresh=False)
-            bar.update(min(1.0, done / total if total else 1.0) - bar.n)
-
-        sections = papers.reproduce(
-            studies or ["all"], out, size, jobs=jobs, scheduler=scheduler, progress=show
-        )
+    options.show_progress()
+    sections = papers.reproduce(
+        studies or ["all"], out, size, jobs=jobs, scheduler=scheduler, force=force
+    )
     write_papers_report(sections, out, size)
     for section in sections:
         printing.say()

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     help="Both engines give the same results.",
 )
 @click.option("--out", type=options.FOLDER, help="Store results, CSV, a PNG and a report here.")
+@options.force
 @options.as_json
 @options.plugin
 def run(
@@ -39,18 +40,26 @@ def run(
     jobs: int | None,
     engine: str,
     out: Path | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Run MODEL once or many times, and print its metrics."""
+    from coordlab.cli.bars import counting_runs
     from coordlab.experiments import Experiment, run_experiment
 
+    options.show_progress()
     values = options.with_steps(values, steps)
     label = ", ".join(f"{name}={value}" for name, value in values.items()) or "defaults"
     experiment = Experiment.of(model, {label: values}, runs=runs, seed=seed, engine=engine)
     with tempfile.TemporaryDirectory() as scratch:
-        with options.progress_bar(model) as progress:
+        with counting_runs(model) as progress:
             results = run_experiment(
-                experiment, out or scratch, jobs=jobs, progress=progress, export=bool(out)
+                experiment,
+                out or scratch,
+                jobs=jobs,
+                progress=progress,
+                export=bool(out),
+                force=force,
             )
         (_print_json if as_json else _print_summary)(results)
         if out:
@@ -67,7 +76,7 @@ def _print_json(results: "Results") -> None:
         name: {"mean": printing.number(row[name]), "ci95": printing.number(row[f"{name}_ci95"])}
         for name in results.metrics
     }
-    about = {name: results.manifest[name] for name in ("model", "seed", "runs")}
+    about = {name: results.manifest.get(name) for name in ("model", "seed", "runs")}
     printing.as_json(about | {"parameters": results.settings[0]["parameters"], "metrics": metrics})
 
 

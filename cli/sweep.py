@@ -14,15 +14,23 @@ from coordlab.cli import options, printing
 @options.jobs
 @options.scheduler
 @click.option("--dry-run", is_flag=True, help="Check the file, and estimate the time.")
+@options.force
 @options.plugin
 def sweep(
-    file: Path, out: Path | None, jobs: int | None, scheduler: str | None, dry_run: bool
+    file: Path,
+    out: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    dry_run: bool,
+    force: bool,
 ) -> None:
     """Run the experiment that a TOML FILE describes."""
+    from coordlab.cli.bars import counting_runs
     from coordlab.experiments import load_sweep, pools, run_experiment, timing
     from coordlab.experiments.conclusion import conclusion
     from coordlab.experiments.statistics import shown
 
+    options.show_progress()
     experiment = load_sweep(file)
     if dry_run:
         cores = max(1, min(jobs or pools.cores(), experiment.total_runs))
@@ -35,8 +43,10 @@ def sweep(
         return
     if out is None:
         raise click.UsageError("Name a results folder with --out DIR.")
-    with options.progress_bar(file.name) as progress:
-        results = run_experiment(experiment, out, jobs=jobs, scheduler=scheduler, progress=progress)
+    with counting_runs(file.name) as progress:
+        results = run_experiment(
+            experiment, out, jobs=jobs, scheduler=scheduler, progress=progress, force=force
+        )
 
     from coordlab.viz.reports import write_report
 

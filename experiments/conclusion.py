@@ -1,33 +1,60 @@
 """What an experiment shows, in a few sentences."""
 
-import math
+from typing import NamedTuple
 
 from coordlab.experiments.results import Results
-from coordlab.experiments.statistics import shown
+from coordlab.experiments.statistics import LEVEL, shown
 
 _MOST_SENTENCES = 12
 
 
+class Comparison(NamedTuple):
+    """How a setting stands to its baseline."""
+
+    sign: int
+    """1 if it is surely higher, -1 if surely lower, and 0 if the evidence does not say."""
+    obstacle: str
+    """Why the two cannot be compared, if they cannot."""
+    difference: str
+
+
+def compare(results: Results, index: int, metric: str) -> Comparison:
+    """Runs that failed, or lack the metric, are seldom a fair sample, so they bar a verdict."""
+    rows = results.summary.iloc[[index, results.settings[index]["baseline"]]]
+    row, runs = rows.iloc[0], rows["runs"].min()
+    gap, pairs = row[f"{metric}_diff"], row[f"{metric}_pairs"]
+    obstacle = ""
+    if failed := rows["failed"].sum():
+        obstacle = f"{failed:,} of their runs failed"
+    elif pairs < runs:
+        obstacle = f"{metric} is undefined in {runs - pairs:,} of {runs:,} pairs of runs"
+    elif runs < 2:
+        obstacle = "that takes at least two runs of each"
+    sure = not obstacle and row[f"{metric}_p_adjusted"] < LEVEL
+    sign = (1 if gap > 0 else -1) if sure else 0
+    return Comparison(sign, obstacle, shown(gap, row[f"{metric}_diff_ci95"], "+"))
+
+
 def conclusion(results: Results) -> list[str]:
     """For the headline metric, how each setting stands to its baseline."""
-    metric = results.manifest["metric"]
-    compared = [row for row in results.summary.to_dict("records") if row["baseline"]]
+    metric, settings = results.manifest["metric"], results.settings
+    compared = [(k, each["baseline"]) for k, each in enumerate(settings)]
+    pairs = [(k, baseline) for k, baseline in compared if baseline is not None]
     sentences = []
-    for row in compared[:_MOST_SENTENCES]:
-        gap, half = row[f"{metric}_diff"], row[f"{metric}_diff_ci95"]
-        if math.isnan(half):
-            verdict = "cannot be compared, for lack of runs, with"
-        elif abs(gap) > half:
-            verdict = f"has {'higher' if gap > 0 else 'lower'} {metric} than"
+    for index, baseline in pairs[:_MOST_SENTENCES]:
+        sign, obstacle, difference = compare(results, index, metric)
+        if obstacle:
+            verdict = "cannot be compared with"
+        elif sign:
+            verdict = f"has {'higher' if sign > 0 else 'lower'} {metric} than"
         else:
             verdict = f"cannot be told apart, in {metric}, from"
+        one, other = settings[index]["label"], settings[baseline]["label"]
+        sentences.append(f"[{one}] {verdict} [{other}]: {obstacle or difference}.")
+    if len(pairs) > _MOST_SENTENCES:
+        sentences.append(f"The summary holds {len(pairs) - _MOST_SENTENCES} more comparisons.")
+    if len(pairs) > 1:
         sentences.append(
-            f"[{row['setting']}] {verdict} [{row['baseline']}]: {shown(gap, half, '+')}."
-        )
-    if len(compared) > _MOST_SENTENCES:
-        sentences.append(f"The summary holds {len(compared) - _MOST_SENTENCES} more comparisons.")
-    if len(compared) > 3:
-        sentences.append(
-            f"Each of the {len(compared)} intervals is at 95%: about 1 in 20 misses by chance."
+            f"Verdicts are corrected for {len(pairs)} comparisons. Each interval is at 95% alone."
         )
     return sentences

@@ -1,22 +1,27 @@
 """Run what an experiment still lacks, and store each job as it finishes."""
 
+import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 
-from coordlab.experiments import pools, store
-from coordlab.experiments.experiment import Experiment, own_classes
+from coordlab.experiments import manifest, pools, replay, resume, store
+from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.jobs import OPTIMA, Done, Job
+from coordlab.experiments.manifest import Manifest
+from coordlab.experiments.own_code import own_classes
 from coordlab.experiments.results import Results
+from coordlab.experiments.store import Part
 from coordlab.experiments.timing import guess_optimum_seconds, guess_seconds
-from coordlab.experiments.writing import Interrupted
 from coordlab.model import InputError
 from coordlab.model.engine.lanes import WIDTH
+from coordlab.model.progress import stage
+from coordlab.model.randomness import fresh_seed
 
 Progress = Callable[[int, int], None]
 """Told the runs done and the total, at the start and then often. It may raise to stop the work."""
+Workers = Callable[[list[Part]], AbstractContextManager[pools.Pool]]
 
 _JOB_SECONDS = 0.4
 _JOB_VALUES = 500_000
@@ -33,51 +38,114 @@ def run_experiment(
     progress: Progress | None = None,
     pool: pools.Pool | None = None,
     export: bool = True,
+    force: bool = False,
 ) -> Results:
     """Run or resume an experiment in the folder `out`, on `jobs` cores (all by default).
 
-    With `export`, the folder also gets `runs.csv`, `summary.csv` and `curves.csv`.
+    With `export`, the folder also gets `runs.csv`, `summary.csv` and `curves.csv`. With `force`,
+    stored runs that belong to another experiment are replaced, where they would be a refusal.
     """
     if jobs is not None and not 1 <= jobs <= 1024:
         raise InputError(f"jobs must be between 1 and 1,024, not {jobs}.")
-    folder = Path(out)
+    folder, total = Path(out), experiment.total_runs
+    report = progress or (lambda _done, _total: None)
+    workers = functools.partial(_choose_pool, experiment, pool, jobs, scheduler)
     with store.locked(folder):
-        seed = store.claim(folder, experiment)
-        gaps = list(_gaps(experiment, folder))
-        done = experiment.total_runs - sum(stop - start for _, start, stop in gaps)
-        report = progress or (lambda _done, _total: None)
-        report(done, experiment.total_runs)
-        if gaps:
-            chosen = nullcontext(pool) if pool else _choose_pool(experiment, gaps, jobs, scheduler)
-            with chosen as workers:
-                for finished in _drive(workers, _cut(experiment, seed, gaps), folder):
-                    done += finished
-                    report(done, experiment.total_runs)
+        seed, failed = _claim(folder, experiment, workers, force)
+        parts = [*failed, *_cut(experiment, _gaps(experiment, folder))]
+        done = total - sum(part.stop - part.start for part in parts)
+        report(done, total)
+        with closing(_run(experiment, seed, parts, workers)) as finished:
+            for batch in finished:
+                for job, result in batch:
+                    store.save(folder, job, result)
+                    done += job.stop - job.start
+                report(done, total)
         results = Results(folder)
         if export:
-            results.export()
+            with stage("Writing CSV files"):
+                results.export()
     return results
 
 
-Gap = tuple[int, int, int]
-"""A setting, and the start and stop of runs that it lacks."""
+def _claim(
+    folder: Path, experiment: Experiment, workers: Workers, force: bool
+) -> tuple[int, list[Part]]:
+    """Make the folder this experiment's. Returns its seed, and the parts to try again."""
+    old = manifest.read(folder) if (folder / manifest.NAME).exists() else None
+    seed = experiment.seed
+    if seed is None:
+        seed = old["seed"] if old else fresh_seed()
+    new = manifest.describe(experiment, int(seed), folder)
+    failed: list[Part] = []
+    unwanted: list[Part] = []
+    if old is None:
+        for name in "parts", *store.EXPORTS:
+            if (folder / name).exists() and (name == "parts" or not force):
+                raise InputError(
+                    f"{folder} holds a {name} that is not ours to replace. Choose another folder."
+                )
+    else:
+        with stage("Reading stored runs"):
+            sound, failed, unwanted = resume.sort_parts(folder, old)
+        if reason := _why_not(folder, experiment, old, new, sound + failed, sound, workers):
+            if not force:
+                raise InputError(
+                    f"{folder} holds a different experiment: {reason}. Choose another folder, or "
+                    "add --force to replace its runs."
+                )
+            old, failed, unwanted = None, [], sound + failed + unwanted
+    for part in unwanted:
+        part.delete(folder)
+    manifest.write(folder, new, old)
+    (folder / "parts").mkdir(exist_ok=True)
+    for setting in experiment.settings:
+        replay.store_problem(setting.params, folder)
+    return new["seed"], failed
 
 
-def _gaps(experiment: Experiment, folder: Path) -> Iterator[Gap]:
+def _why_not(
+    folder: Path,
+    experiment: Experiment,
+    old: Manifest,
+    new: Manifest,
+    stored: list[Part],
+    sound: list[Part],
+    workers: Workers,
+) -> str | None:
+    """Why the stored runs cannot be joined by new ones, if they cannot."""
+    if difference := next(manifest.differences(old, new, experiment), None):
+        return difference[:300]
+    if (reached := max((part.stop for part in stored), default=0)) > experiment.runs:
+        raise InputError(
+            f"{folder} already holds runs up to {reached:,}. Ask for at least that many, or "
+            "choose another folder."
+        )
+    replays = _run(experiment, new["seed"], list(resume.sample(sound, old, new)), workers)
+    with stage("Replaying stored runs"), closing(replays):
+        for job, result in itertools.chain.from_iterable(replays):
+            if difference := resume.disagreement(folder, job, result):
+                return (
+                    f"the stored runs of [{experiment.settings[job.setting].label}] {difference}. "
+                    "Coordlab, your own code or a file that it reads has changed, or your code "
+                    "draws random numbers that do not follow the seed"
+                )
+    return None
+
+
+def _gaps(experiment: Experiment, folder: Path) -> Iterator[Part]:
     parts = store.list_parts(folder)
     for index in range(len(experiment.settings)):
         reached = 0
-        for part in [*parts.get(index, []), store.Part(index, experiment.runs, experiment.runs)]:
+        for part in [*parts.get(index, []), Part(index, experiment.runs, experiment.runs)]:
             if part.start > reached:
-                yield index, reached, part.start
+                yield Part(index, reached, part.start)
             reached = part.stop
 
 
-def _seconds(experiment: Experiment, gaps: Iterable[Gap]) -> float:
-    return sum(
-        guess_seconds(experiment, experiment.settings[k]) * (stop - start)
-        for k, start, stop in gaps
-    )
+def _seconds(experiment: Experiment, parts: Iterable[Part]) -> float:
+    each = functools.cache(lambda k: guess_seconds(experiment, experiment.settings[k]))
+    return sum(each(k) * (stop - start) for k, start, stop in parts)
 
 
 def seconds_left(experiment: Experiment, folder: Path) -> float:
@@ -85,7 +153,7 @@ def seconds_left(experiment: Experiment, folder: Path) -> float:
     return _seconds(experiment, _gaps(experiment, folder))
 
 
-def _cut(experiment: Experiment, seed: int, gaps: list[Gap]) -> Iterator[Job]:
+def _cut(experiment: Experiment, gaps: Iterable[Part]) -> Iterator[Part]:
     """Jobs of under a second where runs allow, so that a crash loses little."""
     for index, start, end in gaps:
         setting = experiment.settings[index]
@@ -96,66 +164,48 @@ def _cut(experiment: Experiment, seed: int, gaps: list[Gap]) -> Iterator[Job]:
             if experiment.series or not compiled:
                 size = min(size, _JOB_VALUES // params.steps)
             size = max(WIDTH, min(size - size % WIDTH, 2**15)) if compiled else max(1, size)
-            stop = min(end, start + size)
-            yield Job(
-                experiment.model,
-                index,
-                params,
-                own_classes(params),
-                seed,
-                start,
-                stop,
-                compiled,
-                experiment.series,
-            )
-            start = stop
+            yield Part(index, start, start := min(end, start + size))
+
+
+def _run(
+    experiment: Experiment, seed: int, parts: list[Part], workers: Workers
+) -> Generator[list[tuple[Job, Done]], None, None]:
+    """Do these jobs. Yields those that have finished, at least twice a second."""
+
+    def job(part: Part) -> Job:
+        setting = experiment.settings[part.setting]
+        return Job(
+            experiment.model,
+            part.setting,
+            setting.params,
+            own_classes(setting.params),
+            seed,
+            part.start,
+            part.stop,
+            experiment.side_by_side(setting),
+            experiment.series,
+        )
+
+    if parts:
+        with workers(parts) as pool:
+            yield from pool.run(map(job, parts), sum(part.stop - part.start for part in parts))
 
 
 def _choose_pool(
-    experiment: Experiment, gaps: list[Gap], jobs: int | None, scheduler: str | None
+    experiment: Experiment,
+    given: pools.Pool | None,
+    jobs: int | None,
+    scheduler: str | None,
+    parts: list[Part],
 ) -> AbstractContextManager[pools.Pool]:
+    if given:
+        return nullcontext(given)
     if scheduler:
         return pools.cluster(scheduler)
-    count = len(list(itertools.islice(_cut(experiment, 0, gaps), jobs or pools.cores())))
-    seconds = _seconds(experiment, gaps)
-    compiled = all(experiment.side_by_side(experiment.settings[index]) for index, _, _ in gaps)
+    count, seconds = min(len(parts), jobs or pools.cores()), _seconds(experiment, parts)
+    compiled = all(experiment.side_by_side(experiment.settings[part.setting]) for part in parts)
     if count > 1 and seconds < _THREADS_SUFFICE and compiled:
         return pools.threads(count)
     if count > 1 and (jobs or seconds > _WORTH_PROCESSES):
         return pools.processes(count)
     return pools.serial()
-
-
-def _drive(pool: pools.Pool, jobs: Iterator[Job], folder: Path) -> Iterator[int]:
-    """Keep the pool busy. Yields the number of runs stored, at least twice a second."""
-    running: dict[Future[Done], Job] = {}
-    waiting = next(jobs, None)
-    try:
-        while running or waiting:
-            width = pool.width()
-            while waiting and len(running) < width:
-                running[pool.submit(waiting)] = waiting
-                waiting = next(jobs, None)
-            stored = 0
-            for future in wait(
-                running or [Future()], timeout=0.5, return_when=FIRST_COMPLETED
-            ).done:
-                job = running.pop(future)
-                store.save(folder, job, _result(future))
-                stored += job.stop - job.start
-            yield stored
-    finally:
-        for future in running:
-            future.cancel()
-
-
-def _result(future: "Future[Done]") -> Done:
-    try:
-        return future.result()
-    except InputError:
-        raise
-    except Exception as error:  # A run's own failure is in its row: this is a worker's.
-        raise Interrupted(
-            f"A worker stopped ({type(error).__name__}: {str(error).partition(chr(10))[0]}). "
-            "Finished runs are kept, and the same command goes on from here."
-        ) from error

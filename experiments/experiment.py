@@ -5,27 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from coordlab.agents import LEARNERS, RULES
+from coordlab.agents.errors import unknown
 from coordlab.model import InputError, ModelType, model_type
 from coordlab.model.coordination.ensemble import engine_obstacle
 from coordlab.model.coordination.parameters import CoordinationParameters, TeamParameters
-from coordlab.model.errors import unknown
-from coordlab.model.parameters import Parameters, checked_seed
+from coordlab.model.parameters import Parameters, check_used, checked_seed
 
 Engine = Literal["auto", "mesa", "compiled"]
 MAX_RUNS = 100_000_000
-
-
-def own_classes(params: Parameters) -> dict[str, type]:
-    """The user's own learner or rule that these parameters name, by parameter."""
-    named = {
-        name: registry[getattr(params, name)]
-        for name, registry in (("learner", LEARNERS), ("adaptation", RULES))
-        if hasattr(params, name)
-    }
-    return {
-        name: kind for name, kind in named.items() if not kind.__module__.startswith("coordlab.")
-    }
+CONTENT = "content "
 
 
 @dataclass(frozen=True)
@@ -45,12 +33,12 @@ class Setting:
         return "the compiled engine plays only the coordination and graph-learning models"
 
     def identity(self) -> dict[str, Any]:
-        """All that decides the results, besides the seed."""
-        values: dict[str, Any] = self.params.plain()
-        if isinstance(self.params, TeamParameters) and self.params.own_problem:
-            values["problem"] = f"content {self.params.own_problem.fingerprint}"
-        for name, kind in own_classes(self.params).items():
-            values[name] = f"{values[name]} ({kind.__module__}.{kind.__qualname__})"
+        """The parameters that decide the results, with a problem's tables by their content."""
+        unused = {"ids", "names", *self.params.ignored()}
+        values = {k: value for k, value in self.params.plain().items() if k not in unused}
+        problem = getattr(self.params, "own_problem", None)
+        if problem and not problem.function:
+            values["problem"] = f"{CONTENT}{problem.fingerprint}"
         return values
 
 
@@ -92,6 +80,7 @@ class Experiment:
             Setting(label, parse(values), 0 if k else None)
             for k, (label, values) in enumerate(cases.items())
         ]
+        check_used([each.params for each in settings])
         return cls(model, settings, **options)
 
     @property

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coordlab.agents import LEARNERS, RULES
+from coordlab.agents.errors import described
 from coordlab.experiments.statistics import Moments, Reals
-from coordlab.model import InputError, model_type, run_seeds
+from coordlab.model import model_type, progress, run_seeds
 from coordlab.model.coordination.ensemble import play_runs
 from coordlab.model.coordination.parameters import CoordinationParameters
 from coordlab.model.parameters import Parameters
 from coordlab.model.problems.builtin import Family
-from coordlab.model.problems.exact import eliminate
+from coordlab.model.problems.exact import best_reward
 
 OPTIMA = 2000
 """Only an ensemble's first runs get an `optimum`: finding it can cost more than the run."""
@@ -67,10 +68,10 @@ def _on_mesa(job: Job, seeds: Any) -> Done:
     for row, seed in enumerate(seeds.tolist()):
         try:
             model = kind(job.params, run_seed=seed)
-            model.run_model()
+            with progress.part(row, 1, len(seeds)):
+                model.run_model()
         except Exception as error:
-            prefix = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-            columns["error"][row] = f"{prefix}{error}"[:2000]
+            columns["error"][row] = described(error)[:2000] or "failed"
             continue
         for name, value in (model.metrics() | model.outcome()).items():
             columns[name][row] = value
@@ -87,7 +88,7 @@ def _on_engine(job: Job, seeds: Any) -> Done:
     for played, partners in play_runs(params, seeds):
         rewards = played.rewards if params.sign == 1 else 0.0 - played.rewards
         violations = np.zeros(len(rewards))
-        if problem and problem.violated is not None:
+        if problem and problem.violated.any():
             violations += problem.violated[problem.structure.places(played.actions[:, -1])].sum(1)
         lasts.append(np.array([rewards[:, -1], partners, violations]))
         curves.append(Moments.of(rewards[:, :, None]))
@@ -96,7 +97,7 @@ def _on_engine(job: Job, seeds: Any) -> Done:
     optima = np.full(len(seeds), np.nan)
     first = seeds[: max(0, OPTIMA - job.start)].tolist()
     if problem and first:
-        optima[:] = eliminate(problem).optimum
+        optima[:] = best_reward(problem)
     elif first and _optimum(params.family, first[0]) is not None:  # Else all are too wide.
         optima[: len(first)] = [_optimum(params.family, seed) for seed in first]
     reward, partners, violations = np.concatenate(lasts, axis=1)
@@ -110,4 +111,4 @@ def _on_engine(job: Job, seeds: Any) -> Done:
 
 @functools.lru_cache(maxsize=10 * OPTIMA)  # Settings with paired seeds face the same problems.
 def _optimum(family: Family, seed: int) -> float | None:
-    return eliminate(family.draw(seed)).optimum
+    return best_reward(family.draw(seed))

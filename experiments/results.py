@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
 
-from coordlab.experiments import store
-from coordlab.experiments.statistics import Moments, Reals
+from coordlab.experiments import manifest, store
+from coordlab.experiments.statistics import Estimate, Moments, Reals, adjusted
 from coordlab.experiments.writing import atomic, inert, to_csv, write_text
+from coordlab.model import progress
 
 _WINDOW = 16_384  # Sums go window by window, so that how jobs were cut cannot change a digit.
 _FAILURES_LISTED = 100
@@ -24,9 +25,9 @@ class Results:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
-        self.manifest = store.read_manifest(self.folder)
-        self.settings: list[dict[str, Any]] = self.manifest["settings"]
-        self.metrics: list[str] = self.manifest["metrics"]
+        self.manifest = manifest.read(self.folder)
+        self.settings = self.manifest["settings"]
+        self.metrics = self.manifest["metrics"]
         self._parts = store.list_parts(self.folder)
 
     def _tables(self, index: int, kind: str) -> Iterator[pa.Table]:
@@ -106,10 +107,15 @@ class Results:
         baseline = setting["baseline"]
         own = gaps = Moments.of(np.full((1, len(self.metrics) + 1), np.nan))
         others = None if baseline is None else self._windows(baseline)
+        tied, moved = np.zeros(len(self.metrics) + 1, bool), np.zeros(len(self.metrics) + 1, int)
         for window in self._windows(index):
             own += Moments.of(window)
             if others:
-                gaps += Moments.of(window - next(others))
+                gaps += Moments.of(differences := window - next(others))
+                ranked = np.sort(differences, 0)
+                tied |= np.isclose(ranked[1:], ranked[:-1], rtol=1e-9, atol=0).any(0)
+                moved += (np.abs(differences) > 0).sum(0)
+        pairs = gaps.count.astype(int)
         row = {
             "setting": setting["label"],
             **{name: setting["parameters"][name] for name in self.manifest["varied"]},
@@ -117,12 +123,17 @@ class Results:
         failed = round(own.mean[-1] * own.count[-1])
         row |= {"runs": int(own.count[-1]) - failed, "failed": failed}
         row["baseline"] = "" if baseline is None else self.settings[baseline]["label"]
-        columns = {
+        columns: dict[str, Any] = {
             "": own.means,
             "_ci95": own.ci95,
             "_diff": gaps.means,
             "_diff_ci95": gaps.ci95,
-            "_p": gaps.p_values,
+            "_p": [
+                Estimate(gaps.means[k], gaps.ci95[k], pairs[k]).p_value(0, tied[k], int(moved[k]))
+                for k in range(len(self.metrics))
+            ],
+            "_p_adjusted": np.full(len(self.metrics), np.nan),
+            "_pairs": pairs,
         }
         for k, name in enumerate(self.metrics):
             row |= {name + suffix: values[k] for suffix, values in columns.items()}
@@ -131,7 +142,10 @@ class Results:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """One row for each setting: means, and paired differences from its baseline."""
-        return pd.DataFrame([self._summary_row(index) for index in range(len(self.settings))])
+        frame = pd.DataFrame([self._summary_row(index) for index in range(len(self.settings))])
+        for name in self.metrics:
+            frame[f"{name}_p_adjusted"] = adjusted(frame[f"{name}_p"])
+        return frame
 
     @property
     def failed(self) -> int:
@@ -156,10 +170,12 @@ class Results:
 
     def export(self) -> None:
         """Write `runs.csv`, `summary.csv` and `curves.csv`."""
+        runs = self.manifest["runs"]
         with atomic(self.folder / "runs.csv") as file:
             for index, setting in enumerate(self.settings):
                 constants = {"setting": setting["label"], **setting["parameters"]}
                 for table in self._tables(index, "runs"):
+                    progress.report((index + table["run"][0].as_py() / runs) / len(self.settings))
                     columns = {k: pa.repeat(inert(v), len(table)) for k, v in constants.items()}
                     columns |= {name: table[name] for name in table.column_names}
                     columns["error"] = pa.array(map(inert, table["error"].to_pylist()), pa.string())

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from coordlab.model import CoordinationModel, InputError, Problem, run_seeds
+from coordlab.model import CoordinationModel, InputError, Problem, progress, run_seeds
 from coordlab.model.coordination.ensemble import engine_obstacle, play_runs
 from coordlab.model.coordination.parameters import CoordinationParameters
-from coordlab.model.parameters import checked_seed
+from coordlab.model.parameters import check_used, checked_seed
 from coordlab.model.problems.exact import Proof, prove
 from coordlab.model.randomness import fresh_seed
 
@@ -26,8 +26,13 @@ class Solution:
     proof: Proof
     seed: int | None = None
     plays: int = 0
-    learned_value: float | None = None
+    learned: Sequence[int] | None = None
     """What the teams reached before the polish."""
+
+    @property
+    def learned_value(self) -> float | None:
+        """The value before the polish, without any hard constraints that were broken then."""
+        return None if self.learned is None else self.problem.value(self.learned)
 
     def plain(self) -> dict[str, Any]:
         """As `solve --json` prints it. `value` leaves out violated hard constraints."""
@@ -40,7 +45,7 @@ class Solution:
             and optimum is not None
             and problem.allows(actions)
         ):
-            gap = abs(value - optimum)
+            gap = problem.sign * (optimum - value) + 0.0  # Below 0, it would expose a false proof.
         return {
             "value": value,
             "assignment": None if actions is None else problem.assignment(actions),
@@ -51,6 +56,7 @@ class Solution:
             "objective": problem.objective,
             "plays": self.plays,
             "learned_value": self.learned_value,
+            "learned_violations": self.learned and problem.violations(self.learned),
             "seed": self.seed,
         }
 
@@ -77,29 +83,43 @@ def solve(
     if teams is not None and not 1 <= teams <= 10_000:
         raise InputError(f"teams must be between 1 and 10,000, not {teams}.")
     if exact:
-        proof = prove(own, time_limit)
+        unused = [name for name in parameters or {} if name not in ("colours", "objective")]
+        if unused := unused + ["teams"] * (teams is not None) + ["no-polish"] * (not polish):
+            raise InputError(f"exact does no learning, so it does not use {unused[0]}.")
+        proof = _proved(own, time_limit)
         return Solution(own, proof.actions, proof)
 
     def rank(actions: Sequence[int]) -> tuple[bool, float]:
-        # Rounded on the learners' scale, so that rescaling the costs breaks no tie differently.
-        return own.allows(actions), round((own.reward(actions) - own.scale[0]) * own.scale[1], 5)
+        # Rounded, so that rescaling the costs breaks no tie differently.
+        return own.allows(actions), round((own.reward(actions) - own.scale[0]) / own.resolution)
 
     seed = fresh_seed() if seed is None else checked_seed(seed)
-    found = sorted(_learn(params, seed, teams), key=rank, reverse=True)
-    plays, learned = len(found) * params.steps, own.value(found[0])
+    with progress.stage("Learning"):
+        found = sorted(_learn(params, seed, teams), key=rank, reverse=True)
+    plays, learned = len(found) * params.steps, found[0]
     if polish and not params.noise:  # One noisy play cannot tell which action is better.
-        tries = 0
-        for actions in list(found):
-            if tries * max(100, len(own.structure.scopes)) < _POLISH_WORK:
-                better, spent = take_turns(own, actions)
-                found.append(better)
-                tries += spent
+        tries, starts = 0, list(found)
+        most = _POLISH_WORK / max(100, len(own.structure.scopes))
+        with progress.stage("Polishing"):
+            for done, actions in enumerate(starts):
+                if tries < most:
+                    size = max(1 / len(starts), tries / max(done, 1) / most)
+                    with progress.part(done * size, min(size, 1 - done * size), 1):
+                        better, spent = take_turns(own, actions)
+                    found.append(better)
+                    tries += spent
         plays += tries
-    return Solution(own, max(found, key=rank), prove(own, time_limit), seed, plays, learned)
+    return Solution(own, max(found, key=rank), _proved(own, time_limit), seed, plays, learned)
+
+
+def _proved(problem: Problem, seconds: float) -> Proof:
+    with progress.stage("Seeking the optimum"):
+        return prove(problem, seconds)
 
 
 def _parameters(values: dict[str, Any]) -> CoordinationParameters:
     params = CoordinationParameters.parse(values)
+    check_used([params])
     values = values | {"problem": params.problem}
     if params.learner == "ljal" and "graph" not in values:
         longer = (
@@ -114,9 +134,11 @@ def _parameters(values: dict[str, Any]) -> CoordinationParameters:
 def _learn(params: CoordinationParameters, seed: int, teams: int | None) -> Iterator[list[int]]:
     """The joint action with the highest observed reward, from each team."""
     if engine_obstacle(params):
-        for run_seed in run_seeds(seed, 0, teams or 4).tolist():
+        seeds = run_seeds(seed, 0, teams or 4).tolist()
+        for done, run_seed in enumerate(seeds):
             model = CoordinationModel(params, run_seed=run_seed)
-            model.run_model()
+            with progress.part(done, 1, len(seeds)):
+                model.run_model()
             yield list(max(model.log, key=lambda play: play[1])[0])
     else:
         for played, _ in play_runs(params, run_seeds(seed, 0, teams or TEAMS)):
@@ -130,7 +152,7 @@ def take_turns(problem: Problem, start: Sequence[int]) -> tuple[list[int], int]:
     """
     actions, sizes = np.array(start), problem.structure.sizes
     best, plays, unchanged, agent = problem.reward(start), 1, 0, 0
-    margin = 1e-5 / problem.scale[1]
+    margin = problem.resolution
     while unchanged < len(sizes):
         kept = before = int(actions[agent])
         for action in range(sizes[agent]):
@@ -141,4 +163,5 @@ def take_turns(problem: Problem, start: Sequence[int]) -> tuple[list[int], int]:
         actions[agent] = kept
         unchanged = unchanged + 1 if kept == before else 1
         agent = (agent + 1) % len(sizes)
+        progress.report(plays / (plays + (len(sizes) - unchanged + 1) * max(sizes)))
     return actions.tolist(), plays

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 Reals = NDArray[np.float64]
+LEVEL = 0.05
+"""A verdict needs a corrected p-value below this."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,6 @@ class Moments:
         """The half-width of Student's interval; NaN for fewer than two values."""
         return np.asarray(special.stdtrit(np.maximum(self.count - 1, 1), 0.975) * self._error)
 
-    @property
-    def p_values(self) -> Reals:
-        """Of the two-sided t-test that the mean is 0. On differences, that is the paired test."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.asarray(2 * special.stdtr(self.count - 1, -np.abs(self.mean / self._error)))
-
 
 class Estimate(NamedTuple):
     """A mean, the half-width of its 95% interval, and how many runs it rests on."""
@@ -86,12 +82,38 @@ class Estimate(NamedTuple):
         residual = cls.of((part - ratio * whole) / whole.mean())
         return cls(100 * float(ratio), 100 * residual.ci95, residual.runs)
 
+    def p_value(self, against: float = 0.0, tied: bool = False, moved: int | None = None) -> float:
+        """Of the two-sided t-test that the true mean is `against`.
+
+        Equal values make the t-test too sure: three times -6 would give p = 0. So if some values
+        are `tied`, p is at least the chance that the `moved` ones all fall on one side.
+        """
+        gap = abs(self.mean - against)
+        if self.runs < 2 or np.isnan(gap):
+            return np.nan
+        error = self.ci95 / special.stdtrit(self.runs - 1, 0.975)
+        if error <= 1e-9 * gap or not gap:
+            p, tied = float(not gap), True
+        else:
+            p = 2 * float(special.stdtr(self.runs - 1, -gap / error))
+        return max(p, min(1.0, tied * 2.0 ** (1 - (self.runs if moved is None else moved))))
+
     def text(self, digits: int = 1, sign: str = "") -> str:
         """Such as `93.1 ± 0.2`."""
         if not self.runs:
             return ""
         interval = f" ± {self.ci95:.{digits}f}" if self.runs > 1 else ""
         return f"{self.mean:{sign}.{digits}f}{interval}"
+
+
+def adjusted(p_values: ArrayLike) -> Reals:
+    """Corrected for the number of comparisons, by Benjamini and Yekutieli's method."""
+    values = np.array(p_values, np.float64)
+    if (known := ~np.isnan(values)).sum() > 1:
+        from scipy.stats import false_discovery_control  # It is slow to load.
+
+        values[known] = false_discovery_control(values[known], method="by")
+    return values
 
 
 def shown(mean: float, ci95: float, sign: str = "") -> str:

@@ -6,16 +6,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from pydantic import StrictInt
 
+from coordlab.agents.errors import quoted, unknown
 from coordlab.experiments.execute import Progress, run_experiment
 from coordlab.experiments.experiment import Engine, Experiment, Setting
 from coordlab.experiments.results import Results
 from coordlab.experiments.toml_files import read_toml
 from coordlab.model import InputError, model_type
-from coordlab.model.errors import quoted, unknown
 from coordlab.model.files import naming, read_bytes
-from coordlab.model.parameters import Spec
+from coordlab.model.parameters import Spec, check_used
 
 MAX_SETTINGS = 9_999
 Values = dict[str, Any]
@@ -52,6 +54,7 @@ class SweepFile(Spec):
                 )
         if len({each.label for each in settings}) < len(settings):
             raise InputError("two settings are the same, or two cases have one name.")
+        check_used([each.params for each in settings])
         plain = [each.params.plain() for each in settings]
         given = dict.fromkeys(name for _, values in points for name in values if name != "name")
         varied = [name for name in given if len({each[name] for each in plain}) > 1]
@@ -74,7 +77,10 @@ class SweepFile(Spec):
     @property
     def _grid(self) -> dict[str, list[Any]]:
         return {
-            k: list(v) for k, v in self.parameters.items() if isinstance(v, list | tuple | range)
+            name: [each.item() if isinstance(each, np.generic) else each for each in values]
+            for name, values in self.parameters.items()
+            if isinstance(values, list | tuple | range | pd.Series | pd.Index)
+            or (isinstance(values, np.ndarray) and values.ndim)
         }
 
     def _points(self, limit: int) -> list[tuple[str, Values]]:
@@ -147,8 +153,9 @@ def sweep(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    force: bool = False,
 ) -> Results:
-    """Run or resume a sweep in the folder `out`."""
+    """Run or resume a sweep in the folder `out`. `force` replaces another experiment's runs."""
     return run_experiment(
-        load_sweep(source), out, jobs=jobs, scheduler=scheduler, progress=progress
+        load_sweep(source), out, jobs=jobs, scheduler=scheduler, progress=progress, force=force
     )

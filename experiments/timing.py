@@ -1,9 +1,13 @@
 """How long runs take: a rough guess for cutting jobs, and a measured one for `--dry-run`."""
 
+import contextlib
 import time
+
+import numpy as np
 
 from coordlab.experiments.experiment import Experiment, Setting
 from coordlab.experiments.jobs import OPTIMA
+from coordlab.model import progress
 from coordlab.model.coordination.ensemble import play_runs
 from coordlab.model.coordination.parameters import (
     CoordinationParameters,
@@ -31,9 +35,7 @@ def guess_seconds(experiment: Experiment, setting: Setting) -> float:
 
 
 def _agent_step_seconds(params: NetworkParameters) -> float:
-    rates = [
-        float(each.arguments[0]) for each in parse_events(params.events) if each.kind == "rate"
-    ]
+    rates = [float(each.argument) for each in parse_events(params.events) if each.kind == "rate"]
     rate = max([params.task_rate, *rates])
     tokens = rate * (1 + params.max_subtasks) / 2
     # Past capacity, tokens wander until they expire.
@@ -86,18 +88,60 @@ def measure_seconds(experiment: Experiment) -> float:
     return sum(_probe(experiment, each) for each in probed) * len(experiment.settings) / len(probed)
 
 
+class Pace:
+    """Tells from the progress so far how long a piece of work will take in all."""
+
+    def __init__(self) -> None:
+        self.began = time.perf_counter()
+        self._shares, self._times = [0.0], [0.0]
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds since the start."""
+        return time.perf_counter() - self.began
+
+    def note(self, share: float) -> None:
+        """Record how much is done now."""
+        if share > 1.02 * self._shares[-1]:
+            self._shares.append(share)
+            self._times.append(self.elapsed)
+
+    def total(self, share: float) -> float:
+        """In seconds. Work may slow as it goes: a JAL's table grows with every play."""
+        elapsed = self.elapsed
+        times = np.interp([share / 8, share / 4, share / 2], self._shares, self._times)
+        spans = np.diff([*times, elapsed]).clip(1e-9)
+        power = np.log2((spans[1:] / spans[:-1]).min()).clip(1, 2)
+        return elapsed + float(spans[-1] * (share**-power - 1) / (1 - 0.5**power))
+
+
+class _EnoughError(Exception):
+    pass
+
+
 def _probe(experiment: Experiment, setting: Setting) -> float:
-    params, began = setting.params, time.perf_counter()
-    if experiment.side_by_side(setting):
-        assert isinstance(params, CoordinationParameters)
-        runs = min(experiment.runs, 16 * max(1, int(0.002 / guess_seconds(experiment, setting))))
-        list(play_runs(params, range(runs)))
-        optima = guess_optimum_seconds(setting) * min(experiment.runs, OPTIMA)
-        return (time.perf_counter() - began) / runs * experiment.runs + optima
-    model = experiment.model_type(params, run_seed=0)
-    built = time.perf_counter()
-    while model.running and (not model.steps or time.perf_counter() - built < _PROBE_SECONDS):
-        model.step()
-    return (
-        built - began + (time.perf_counter() - built) * params.steps / model.steps
-    ) * experiment.runs
+    """All the runs of a setting, from the start of a few."""
+    params, compiled = setting.params, experiment.side_by_side(setting)
+    runs = min(experiment.runs, 16 * max(1, int(0.002 / guess_seconds(experiment, setting))))
+    began = time.perf_counter()
+    model = None if compiled else experiment.model_type(params, run_seed=0)
+    pace, reached = Pace(), 1.0
+
+    def hear(share: float) -> None:
+        nonlocal reached
+        pace.note(share)
+        if share and pace.elapsed > _PROBE_SECONDS:
+            reached = share
+            raise _EnoughError
+
+    with contextlib.suppress(_EnoughError), progress.listening(hear):
+        if model:
+            model.run_model()
+        else:
+            assert isinstance(params, CoordinationParameters)
+            list(play_runs(params, range(runs)))
+    seconds = pace.began - began + pace.total(reached)
+    if model:
+        return seconds * experiment.runs
+    optima = guess_optimum_seconds(setting) * min(experiment.runs, OPTIMA)
+    return seconds / runs * experiment.runs + optima

@@ -1,6 +1,7 @@
 """Write files whole or not at all, and keep users' text from becoming spreadsheet formulas."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import IO, Any
 
 import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r" *[\t\r\n]|\s*[=+\-@]")
 
 
 class Interrupted(RuntimeError):  # noqa: N818
@@ -27,8 +28,8 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
         draft.replace(path)
     except OSError as error:
         raise Interrupted(
-            f"Cannot write {path}: {error.strerror or error}. Finished runs are kept: "
-            "mend that, and the same command goes on from here."
+            f"Cannot write {path}: {error.strerror or error}. Mend that, and give the same "
+            "command again."
         ) from error
     finally:
         draft.unlink(missing_ok=True)
@@ -42,11 +43,7 @@ def write_text(path: Path, text: str) -> None:
 
 def inert(value: Any) -> Any:
     """Text that a spreadsheet would run gets a leading apostrophe."""
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
-        else value
-    )
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def to_csv(frame: pd.DataFrame) -> str:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from coordlab.agents.errors import InputError, unknown
 from coordlab.model.base import LabModel
 from coordlab.model.coordination.graph_learning import GraphLearningModel
 from coordlab.model.coordination.model import CoordinationModel
-from coordlab.model.errors import InputError, unknown
 from coordlab.model.plugins import load_plugins
 from coordlab.model.problems.export import to_pydcop
 from coordlab.model.problems.load import load_problem

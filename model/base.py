@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -10,10 +10,12 @@ import mesa
 import networkx as nx
 import numpy as np
 
-from coordlab.model.errors import InputError
+from coordlab.agents.errors import InputError
+from coordlab.model import progress
 from coordlab.model.events import MAX_EVENTS, Event, parse_events
-from coordlab.model.parameters import Parameters, checked_seed
+from coordlab.model.parameters import Parameters, check_used, checked_seed
 from coordlab.model.randomness import SEED_LIMIT, fresh_seed, key
+from coordlab.model.roster import Id
 from coordlab.model.views import Curve, Edge, Inspection, Snapshot
 
 P = TypeVar("P", bound=Parameters)
@@ -50,13 +52,18 @@ class LabModel(mesa.Model, Generic[P]):
         rng: Any = None,
         **parameters: Any,
     ) -> None:
-        run_seed = parameters.pop("seed", run_seed)
+        seeds = {checked_seed(x) for x in (run_seed, parameters.pop("seed", None)) if x is not None}
+        if len(seeds) > 1:
+            raise InputError("seed and run_seed are the same thing. Give one of them.")
         if params is not None and parameters:
             raise InputError("Pass a Parameters object or keyword parameters, not both.")
         self.params: P = params or self.parameters_type.parse(parameters)
-        self.run_seed = _choose_seed(run_seed, rng)
+        if params is None:
+            check_used([self.params])
+        self.run_seed = seeds.pop() if seeds else _seed_from(rng)
         super().__init__(rng=key(self.run_seed, "mesa"))
         self.running = True
+        self.roster = self.params.roster()
         self.graph = nx.DiGraph()
         self.events: list[Event] = []
         """The interventions made so far."""
@@ -69,7 +76,9 @@ class LabModel(mesa.Model, Generic[P]):
         self.row = self._measure()
         self.datacollector = mesa.DataCollector(
             model_reporters={name: partial(_cell, name) for name in self.row},
-            agent_reporters=dict(self.agent_columns) if self.params.collect_agents else None,
+            agent_reporters={k: partial(_ask, v) for k, v in self.agent_columns.items()}
+            if self.params.collect_agents
+            else None,
             tables={"graph_changes": ["step", "source", "target", "before", "after"]},
         )
         self.datacollector.collect(self)
@@ -86,7 +95,7 @@ class LabModel(mesa.Model, Generic[P]):
         """This model's own columns."""
         raise NotImplementedError
 
-    def apply(self, event: Event) -> None:
+    def apply(self, kind: str, target: Any) -> None:
         """Carry out an intervention, or raise InputError and change nothing."""
         raise NotImplementedError
 
@@ -99,8 +108,23 @@ class LabModel(mesa.Model, Generic[P]):
         raise NotImplementedError
 
     def labels(self) -> dict[int, str]:
-        """The name of each agent."""
-        return dict(self.graph.nodes(data="label"))
+        """The name of each agent, by number."""
+        return {self.roster.numbers[node]: label for node, label in self.graph.nodes(data="label")}
+
+    def add_node(self, agent: Id) -> None:
+        """Put an agent in the graph, with the user's own attributes."""
+        self.graph.add_nodes_from([(agent, self.roster.node(agent))])
+
+    def add_edge(self, source: Id, target: Id, kind: str) -> None:
+        """Put an edge in the graph. One that the user brought has its own attributes too."""
+        own = self.params.edge_attributes(source, target)
+        self.graph.add_edges_from([(source, target, {**own, "kind": kind})])
+
+    def drawn_edges(self) -> list[Edge]:
+        """The graph's edges for a snapshot, with a pair of peers once."""
+        numbers = self.roster.numbers
+        edges = (Edge(numbers[a], numbers[b], kind) for a, b, kind in self.graph.edges(data="kind"))
+        return [edge for edge in edges if edge.kind != "peer" or edge.source < edge.target]
 
     def constraints(self) -> list[Edge]:
         """The true constraint weights, from 0 to 1, which no agent sees."""
@@ -120,6 +144,13 @@ class LabModel(mesa.Model, Generic[P]):
             self.running = False
             self.steps += _batch_run_drops_last_row(self.datacollector)
 
+    def run_model(self) -> None:
+        """Step until the run ends."""
+        while self.running:
+            with progress.part(self.steps, 1, self.params.steps):
+                self.step()
+                progress.report(1)
+
     def apply_due_events(self) -> None:
         """Make the scheduled interventions of this moment."""
         while self.scheduled and self.scheduled[0].step <= self.steps:
@@ -137,10 +168,8 @@ class LabModel(mesa.Model, Generic[P]):
             raise InputError("The run has ended. Go back to an earlier step to intervene.")
         if len(self.events) + len(self.scheduled) >= MAX_EVENTS:
             raise InputError(f"A run takes at most {MAX_EVENTS} events.")
-        for number in event.agents:
-            if number not in self.graph:
-                raise InputError(f"There is no agent {number}.")
-        self.apply(event)
+        event, target = event.read(self.roster)
+        self.apply(event.kind, target)
         self.events.append(event)
         self._graph_statistics = {}
         return event
@@ -153,9 +182,7 @@ class LabModel(mesa.Model, Generic[P]):
         """Results of the run that are not numbers."""
         return {name: getattr(self, name) for name in self.outcome_names}
 
-    def record_change(
-        self, source: int, target: int, before: str | None, after: str | None
-    ) -> None:
+    def record_change(self, source: Id, target: Id, before: str | None, after: str | None) -> None:
         """Note that an edge formed, dissolved or changed its kind."""
         self._graph_statistics = {}
         if not self._building:
@@ -165,21 +192,25 @@ class LabModel(mesa.Model, Generic[P]):
 
     def _measure(self) -> Row:
         self._graph_statistics = self._graph_statistics or _statistics(
-            self.graph, self.edge_columns
+            self.drawn_edges(), len(self.graph), self.edge_columns
         )
         changes = {
             f"edges_{verb}": int(self._changes.pop(verb, 0)) for verb in ("formed", "dissolved")
         }
-        return {**self.measure(), **self._graph_statistics, **changes, "run_seed": self.run_seed}
+        about = {"run_seed": self.run_seed, "finished": self.steps >= self.params.steps}
+        return {**self.measure(), **self._graph_statistics, **changes, **about}
 
 
 def _cell(name: str, model: LabModel[Any]) -> float | None:
     return model.row[name]
 
 
-def _choose_seed(run_seed: int | None, rng: Any) -> int:
-    if run_seed is not None:
-        return checked_seed(run_seed)
+def _ask(column: str | Callable[[Any], Any], agent: mesa.Agent) -> Any:
+    """Mesa would make a local function of an attribute's name, which cannot be pickled."""
+    return getattr(agent, column, None) if isinstance(column, str) else column(agent)
+
+
+def _seed_from(rng: Any) -> int:
     if rng is None:
         return fresh_seed()
     if isinstance(rng, int | np.integer) and 0 <= rng < SEED_LIMIT:
@@ -187,18 +218,18 @@ def _choose_seed(run_seed: int | None, rng: Any) -> int:
     return int(np.random.default_rng(rng).integers(SEED_LIMIT))
 
 
-def _statistics(graph: nx.DiGraph, columns: Mapping[str, str]) -> Row:
+def _statistics(edges: Sequence[Edge], agents: int, columns: Mapping[str, str]) -> Row:
     """Degree counts an agent's neighbours in either direction; a mutual pair counts once."""
-    edges = list(graph.edges(data="kind"))
-    kinds = Counter(kind for a, b, kind in edges if kind != "peer" or a < b)
-    pairs = {(min(a, b), max(a, b)) for a, b, _ in edges}
+    kinds = Counter(edge.kind for edge in edges)
+    pairs = {(min(edge[:2]), max(edge[:2])) for edge in edges}
     degrees = Counter(agent for pair in pairs for agent in pair)
+    mutual = len(edges) + kinds["peer"] - len(pairs)
     return {
         **{column: kinds[kind] for kind, column in columns.items()},
-        "mean_degree": 2 * len(pairs) / len(graph),
+        "mean_degree": 2 * len(pairs) / agents,
         "max_degree": max(degrees.values(), default=0),
-        "mutual_edges": len(edges) - len(pairs),
-        "one_way_edges": 2 * len(pairs) - len(edges),
+        "mutual_edges": mutual,
+        "one_way_edges": len(pairs) - mutual,
     }
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from coordlab.model.errors import InputError, quoted, unknown
+from coordlab.agents.errors import InputError, quoted, unknown
 
 
 class Link(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from coordlab.model.errors import InputError
+from coordlab.agents.errors import InputError
 
 MAX_BYTES = 20_000_000
 

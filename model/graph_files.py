@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import networkx as nx
 
+from coordlab.agents.errors import InputError, quoted, unknown
 from coordlab.model.edges import Link
-from coordlab.model.errors import InputError, quoted, unknown
 from coordlab.model.files import as_text, locate, naming, read_bytes
+from coordlab.model.roster import typed_ids
 from coordlab.model.spreadsheet import read_sheet
 
 GRAPH_SUFFIXES = (".csv", ".tsv", ".graphml")
@@ -29,6 +31,10 @@ class NamedGraph:
     labels: list[str]
     edges: list[tuple[str, str, bool]]
     """Source, target, and whether the edge is directed."""
+    nodes: Mapping[Any, Mapping[str, Any]]
+    """Each node's own id, in the order of `labels`, with its attributes."""
+    attributes: Mapping[tuple[Any, Any], Mapping[str, Any]]
+    """Of the edges, by the ids of their ends."""
 
     @property
     def numbered(self) -> bool:
@@ -82,7 +88,9 @@ def from_networkx(graph: nx.Graph) -> NamedGraph:
         (str(a), str(b), _directed(kind, graph.is_directed()))
         for a, b, kind in graph.edges(data="kind")
     ]
-    return NamedGraph([str(node) for node in graph], edges)
+    attributes = {(a, b): dict(data) for a, b, data in graph.to_directed().edges(data=True)}
+    nodes = {node: dict(data) for node, data in graph.nodes(data=True)}
+    return NamedGraph([str(node) for node in graph], edges, nodes, attributes)
 
 
 def _directed(kind: object, default: bool) -> bool:
@@ -96,7 +104,9 @@ def _from_graphml(text: str) -> NamedGraph:
     if "<!ENTITY" in text:
         raise InputError("GraphML with XML entities is not read. Save it without a DOCTYPE.")
     try:
-        return from_networkx(nx.parse_graphml(text.lstrip()))
+        graph = nx.parse_graphml(text.lstrip())
+        ids = typed_ids(list(graph))
+        return from_networkx(nx.relabel_nodes(graph, dict(zip(graph, ids, strict=True))))
     except InputError:
         raise
     except (ParseError, nx.NetworkXError, ValueError, TypeError, KeyError, RecursionError) as error:
@@ -138,7 +148,7 @@ def _from_csv(text: str) -> NamedGraph:
             edges.append((source, target, _directed(kind, default=True)))
     labels = list(dict.fromkeys(end for edge in edges for end in edge[:2]))
     _check_spelling(labels)
-    return NamedGraph(labels, edges)
+    return NamedGraph(labels, edges, {node: {} for node in typed_ids(labels)}, {})
 
 
 def _check_spelling(labels: list[str]) -> None:

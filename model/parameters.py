@@ -1,15 +1,26 @@
 """Each parameter is declared once. Checks, controls, links and the reference derive from that."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, TypedDict, get_args, get_origin
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
-from coordlab.model.errors import InputError, quoted, unknown
+from coordlab.agents.errors import InputError, quoted, unknown
 from coordlab.model.events import parse_events
+from coordlab.model.files import naming
+from coordlab.model.graph_files import NamedGraph
 from coordlab.model.randomness import SEED_LIMIT
+from coordlab.model.roster import Id, Roster, join_names, split_names, typed_ids
 
 Plain = str | int | float | bool | None
 MAX_STEPS = 1_000_000
@@ -114,19 +125,19 @@ class Parameters(Spec):
     events: str = parameter("", "Timed interventions, such as '50:cut 1-2; 80:link 3>1'.")
     collect_agents: bool = parameter(False, "Also record a row for each agent at each step.")
 
+    ids: str = parameter("", "The agents' own ids, split by |. A graph of your own fills this in.")
+    _brought: NamedGraph | None = PrivateAttr(None)
+
     @model_validator(mode="after")
     def _settle_and_check(self, info: ValidationInfo) -> Self:
         self.settle((info.context or {}).get("folder"))
-        agents = getattr(self, "n_agents", 0)
+        roster = self.roster()
         for event in parse_events(self.events):
             self.check_event_kind(event.kind)
-            agents += event.kind == "add"
-            for number in event.agents:
-                if not 1 <= number <= agents:
-                    raise InputError(
-                        f"The event '{event}' names agent {number}, but agents run from 1 to "
-                        f"{agents}."
-                    )
+            with naming(f"the event '{event}'"):
+                event.read(roster)
+            if event.kind == "add":
+                roster.add()
             if event.step >= self.steps:
                 raise InputError(
                     f"The event '{event}' comes too late for a run of {self.steps} steps."
@@ -135,6 +146,47 @@ class Parameters(Spec):
 
     def settle(self, folder: Path | None) -> None:
         """Read files, derive dependent defaults and check values against each other."""
+
+    def labels(self) -> list[str]:
+        """What pictures call the agents, if not by their ids."""
+        return []
+
+    def roster(self) -> Roster:
+        """The agents at the start."""
+        count, brought = getattr(self, "n_agents", 0), self._brought
+        ids = typed_ids(split_names(self.ids)) if self.ids else list(range(1, count + 1))
+        if len(ids) != count:
+            raise InputError(f"ids names {len(ids):,} agents, but there are {count:,}.")
+        own = {str(node): node for node in brought.nodes} if brought else {}
+        ids = [own.get(str(each), each) for each in ids]
+        return Roster(ids, self.labels(), brought.nodes if brought else None)
+
+    def edge_attributes(self, source: Id, target: Id) -> Mapping[str, Any]:
+        """What the user's graph says of an edge at the start."""
+        return self._brought.attributes.get((source, target), {}) if self._brought else {}
+
+    def adopt(self, ids: Sequence[Id], brought: NamedGraph | None = None) -> None:
+        """While settling, take the ids and attributes of the user's graph."""
+        self._brought = brought
+        if [str(each) for each in ids] != [str(k + 1) for k in range(len(ids))] and not self.ids:
+            self.replace(ids=join_names(ids))
+            self.model_fields_set.add("ids")
+
+    def methods(self) -> list[tuple[str, Collection[str], Collection[str]]]:
+        """Each chosen method, the parameters that it reads, and those that its kind may read."""
+        return []
+
+    def ignored(self) -> dict[str, str]:
+        """The parameters that were changed in vain, each with the method that ignores it."""
+        fields = type(self).model_fields
+        return {
+            name: method
+            for method, reads, offered in self.methods()
+            for name in offered
+            if name in self.model_fields_set
+            and name not in reads
+            and getattr(self, name) != fields[name].default
+        }
 
     def check_event_kind(self, kind: str) -> None:
         """Refuse an intervention that this model does not have."""
@@ -164,10 +216,9 @@ class Parameters(Spec):
         return {name: value if isinstance(value, Plain) else str(value) for name, value in self}
 
     def chosen(self) -> dict[str, Plain]:
-        """The parameters that the user set."""
-        return {
-            name: value for name, value in self.plain().items() if name in self.model_fields_set
-        }
+        """The parameters that the user set, less any that the method ignores."""
+        wanted = self.model_fields_set - set(self.ignored())
+        return {name: value for name, value in self.plain().items() if name in wanted}
 
     @classmethod
     def describe(cls) -> list[Description]:
@@ -190,6 +241,21 @@ class Parameters(Spec):
                 )
             )
         return descriptions
+
+
+def check_used(settings: Sequence[Parameters]) -> None:
+    """Refuse a parameter that was set, but that none of the settings under comparison uses."""
+    ignored = [each.ignored() for each in settings]
+    used = {
+        name
+        for each, unused in zip(settings, ignored, strict=True)
+        for name in each.model_fields_set - set(unused)
+        if any(name in reads for _, reads, _ in each.methods())
+    }
+    for unused in ignored:
+        for name, method in unused.items():
+            if name not in used:
+                raise InputError(f"{method} does not use {name}. Leave {name} unset.")
 
 
 def checked_seed(seed: object) -> int:

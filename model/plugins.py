@@ -1,14 +1,16 @@
 """Load a user's own Python file, which registers learners or rules."""
 
 import hashlib
+import os
 import sys
 import traceback
 import types
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from coordlab.model.errors import InputError
+from coordlab.agents.errors import InputError, described
+from coordlab.agents.registry import LEARNERS, PLUGIN_FILES, RULES
 from coordlab.model.files import read_bytes
 
 
@@ -18,13 +20,29 @@ class Plugin(NamedTuple):
     path: str
     source: bytes
 
+    @property
+    def module(self) -> str:
+        """The name that its classes have as `__module__`."""
+        return f"plugin_{hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12]}"
+
     def load(self) -> None:
-        """Run it, unless this process has done so."""
-        # The name follows the source, so that stored results know when the code has changed.
-        name = f"plugin_{hashlib.sha256(self.source).hexdigest()[:12]}"
-        if name not in PLUGINS:
-            _run(name, self.path, self.source)
-            PLUGINS[name] = self
+        """Run it in place of any earlier version. If that fails, the earlier one stays."""
+        if PLUGINS.get(self.module) == self:
+            return
+        registries: list[dict[str, Any]] = [LEARNERS, RULES]
+        before = [dict(registry) for registry in registries]
+        for registry in registries:
+            for name in [k for k, kind in registry.items() if kind.__module__ == self.module]:
+                del registry[name]
+        PLUGIN_FILES[self.module] = self.path
+        try:
+            _run(self.module, self.path, self.source)
+        except InputError:
+            for registry, entries in zip(registries, before, strict=True):
+                registry.clear()
+                registry.update(entries)
+            raise
+        PLUGINS[self.module] = self
 
 
 PLUGINS: dict[str, Plugin] = {}
@@ -32,9 +50,12 @@ PLUGINS: dict[str, Plugin] = {}
 
 
 def load_plugins(paths: Iterable[str | Path]) -> None:
-    """Run each file once. It is a program: only the command line and Python can name one."""
-    for path in paths:
-        Plugin(str(path), read_bytes(Path(path))).load()
+    """Run each file, unless it has run and is unchanged.
+
+    A plugin is a program: only the command line and Python can name one.
+    """
+    for path in map(Path, paths):
+        Plugin(str(path.resolve()), read_bytes(path)).load()
 
 
 def _run(name: str, path: str, source: bytes) -> None:
@@ -45,7 +66,7 @@ def _run(name: str, path: str, source: bytes) -> None:
     except Exception as error:
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == path]
         place = f"{path}, line {lines[-1]}" if lines else path
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from error
+        raise InputError(f"{place}: {described(error)}") from error
     finally:
         # Classes of a module that cannot be imported travel to worker processes whole.
         del sys.modules[name]

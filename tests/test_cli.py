@@ -86,6 +86,8 @@ def test_bad_input_gets_pythons_message_and_status_2(coordlab):
         ("run workshop --engine compiled", "--engine auto"),
         ("render workshop --out a.jpg", ".png, .svg or .gif"),
         ("reproduce tabel1", "Did you mean 'table1'"),
+        ("export climbing --out nodir/x.yaml", "The folder nodir does not exist"),
+        ("run coordination --set learner=factored --set unseen=zero", "does not use unseen"),
         ("solve nothing.yaml", "Cannot read"),
         ("sweep nothing.toml --out x", "Cannot read"),
     ],
@@ -131,3 +133,16 @@ def test_the_batch_run_example(root, tmp_path):
     gain, ci95 = map(float, printed.splitlines()[-1].split()[1:])
     assert gain > ci95
     assert Image.open(tmp_path / "batch_run.png").format == "PNG"
+
+
+@pytest.mark.parametrize(
+    "words", ["export climbing --out thesis.docx", "render coordination --steps 2 --out mine.png"]
+)
+def test_a_file_is_replaced_only_with_force(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = tmp_path / words.split()[-1]
+    path.write_bytes(b"mine")
+    assert "add --force" in invoke(*words.split(), status=2).stderr
+    assert path.read_bytes() == b"mine"
+    invoke(*words.split(), "--force")
+    assert path.read_bytes() != b"mine"

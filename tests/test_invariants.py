@@ -96,9 +96,8 @@ def test_invariants_hold_and_the_run_replays(adaptation, kind, n, rate, demand, 
         "window": 7,
         "steps": 60,
         "degree": min(3, n - 1),
-        "rewire_chance": 0.7,
         "run_seed": seed,
-    }
+    } | ({"rewire_chance": 0.7} if adaptation == "random" else {})
     model = kind(**values)
     while model.running:
         if model.steps in plan:

@@ -29,13 +29,18 @@ def test_profit_drops_at_the_shift_and_recovers():
 
 
 def test_two_of_the_cluster_follow_the_third_in_about_half_of_all_runs():
-    led = []
-    for seed in range(24):
-        model = GraphLearningModel(**LESSONS["learning-the-graph"].sides[0], run_seed=seed)
-        model.run_model()
-        led.append(any(model.partners[:3].count((leader,)) == 2 for leader in range(3)))
-    share, by_chance = Estimate.of(led), 3 / 7**2
-    assert by_chance < share.mean - share.ci95 < 0.5 < share.mean + share.ci95
+    def led(**changes):
+        count = 0
+        for seed in range(24):
+            values = LESSONS["learning-the-graph"].sides[0] | changes
+            model = GraphLearningModel(**values, run_seed=seed)
+            model.run_model()
+            count += any(model.partners[:3].count((leader,)) == 2 for leader in range(3))
+        return count
+
+    about_half = range(7, 18)  # A fair coin stays in here 98 times in 100.
+    assert led() in about_half
+    assert led(steps=1) not in about_half  # Before any learning, the chance is 3 in 49.
 
 
 def test_some_agent_accepts_a_loss_in_the_first_round_of_talks():

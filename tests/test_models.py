@@ -2,6 +2,7 @@
 
 import gc
 import json
+import pickle
 import subprocess
 import sys
 import weakref
@@ -128,14 +129,14 @@ def test_importing_the_models_loads_nothing_that_draws():
         ("coordination", {"n_agents": 2.5}, "n_agents must be a valid integer"),
         ("coordination", {"n_agents": True}, "must be a number"),
         ("coordination", {"degree": 7}, "degree must be below the number of agents (7)"),
-        ("coordination", {"graph": "1-9"}, "names agent 9, but agents run from 1 to 7"),
+        ("coordination", {"graph": "1-9"}, "no agent 9: ids run from 1 to 7"),
         ("coordination", {"graph": "2>2"}, "joins an agent to itself"),
         ("coordination", {"graph": "1-2-3"}, "Write edges like"),
         ("coordination", {"problem": "bandit", "n_agents": 30}, "more than the limit"),
         ("coordination", {"problem": "climbing", "n_agents": 3}, "has 2 agents"),
         ("coordination", {"problem": "missing.yaml"}, "Cannot read missing.yaml"),
         ("coordination", {"events": "5:shift"}, "no 'shift' intervention"),
-        ("coordination", {"events": "5:cut 1-8"}, "names agent 8"),
+        ("coordination", {"events": "5:cut 1-8"}, "no agent 8"),
         ("coordination", {"events": "200:cut 1-2"}, "too late"),
         ("coordination", {"run_seed": -1}, "A seed is a whole number"),
         ("graph-learning", {"n_agents": 30, "max_partners": 4}, "Lower max_partners"),
@@ -182,3 +183,34 @@ def test_an_intervention_that_breaks_a_rule_is_refused(action, reason):
         model.intervene(action)
     assert list(model.graph.edges) == [(1, 2), (2, 3)]
     assert not model.events
+
+
+def test_a_seed_of_none_does_not_undo_the_run_seed():
+    assert CoordinationModel(run_seed=1, seed=None).run_seed == 1
+    with pytest.raises(InputError, match="Give one of them"):
+        CoordinationModel(run_seed=1, seed=2)
+
+
+def test_a_row_says_whether_its_run_has_finished():
+    values = {"steps": [5, 50], "n_agents": 4, "run_seed": 1}
+    rows = mesa.batch_run(TaskNetworkModel, values, max_steps=10, display_progress=False)
+    assert [row["finished"] for row in rows] == [True, False]
+
+
+@every_model
+def test_a_pickled_model_goes_on_as_the_original_does(name):
+    model = MODELS[name](**QUICK[name], run_seed=1, collect_agents=True)
+    model.step()
+    twin = pickle.loads(pickle.dumps(model))
+    for each in model, twin:
+        each.run_model()
+    frames = [each.datacollector.get_agent_vars_dataframe() for each in (model, twin)]
+    assert frames[0].equals(frames[1])
+    assert twin.row == model.row
+
+
+def test_a_workshop_never_earns_more_than_its_work_is_worth():
+    shares = [
+        finished("workshop", steps=30, run_seed=seed).row["profit_share"] for seed in range(20)
+    ]
+    assert 0.5 < max(share for share in shares if share is not None) <= 1

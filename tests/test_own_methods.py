@@ -153,7 +153,7 @@ def test_factored_ends_within_3_percent_of_the_optimum():
 @pytest.mark.parametrize("problem", ["clustered", "random-weights"])
 def test_discover_does_better_than_the_matched_graph(problem):
     gains = []
-    for seed in range(8):
+    for seed in range(20):
         model = GraphLearningModel(
             problem=problem, method="discover", max_partners=2, probes=200, run_seed=seed
         )
@@ -162,7 +162,8 @@ def test_discover_does_better_than_the_matched_graph(problem):
             each.partners for each in CoordinationModel(problem=problem, run_seed=seed).learners
         ]
         gains.append(model.reward - model.trials.final_curve(matched)[-1])
-    assert np.mean(gains) > 0
+    gain = Estimate.of(gains)
+    assert gain.mean > gain.ci95
 
 
 def test_factored_cannot_reach_the_tables():

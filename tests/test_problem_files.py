@@ -325,9 +325,7 @@ def test_elimination_agrees_with_trying_everything(seed):
 def test_toulbar2_agrees_with_elimination(seed):
     pytest.importorskip("pytoulbar2")
     problem = random_problem(seed)
-    assert exact._branch_and_bound(problem, 60).optimum == pytest.approx(
-        exact.eliminate(problem).optimum
-    )
+    assert exact.search(problem, 60).optimum == pytest.approx(exact.eliminate(problem).optimum)
 
 
 def test_a_time_out_is_not_a_proof():

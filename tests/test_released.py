@@ -14,7 +14,7 @@ from coordlab.viz.lessons import load_lesson
 
 RELEASED = Path(__file__).parent / "fixtures/released"
 EXPECTED = json.loads((RELEASED / "expected.json").read_text(encoding="utf-8"))
-CORRECTED = ()
+CORRECTED = ("profit_share", "recent_profit_share")
 """Columns that the first release got wrong. The changelog says how."""
 
 

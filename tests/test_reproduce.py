@@ -7,29 +7,10 @@ import pytest
 
 from coordlab.experiments import Experiment, run_experiment
 from coordlab.experiments.papers import search
-from coordlab.experiments.papers.findings import Size, finding, judge
+from coordlab.experiments.papers.findings import Size, judge
 from coordlab.experiments.papers.reproduce import STUDIES, reproduce
-from coordlab.experiments.statistics import Estimate
 from coordlab.model import InputError
 from coordlab.viz.reports import write_papers_report
-
-
-def test_a_verdict_needs_the_whole_interval():
-    assert [judge(Estimate(mean, 1, 9)) for mean in (1.5, 0.5, -1.5)] == [
-        "holds",
-        "cannot tell",
-        "does not hold",
-    ]
-    assert [judge(Estimate(mean, 0.5, 9), -1, 1) for mean in (0, 0.8, 2)] == [
-        "holds",
-        "cannot tell",
-        "does not hold",
-    ]
-    assert judge(Estimate(5, float("nan"), 1)) == "cannot tell"
-    assert (
-        finding("", "", {"a": Estimate(5, 1, 9), "b": Estimate(-5, 1, 9)}).verdict
-        == "does not hold"
-    )
 
 
 def test_table_1_end_to_end_and_resumed(coordlab, tmp_path):
@@ -73,6 +54,9 @@ def test_every_study_reads_its_own_plan(tmp_path, monkeypatch):
     stored = {name: run(name, experiment) for name, experiment in plan.items()}
     monkeypatch.setattr(search, "candidates", lambda: [{"unseen": "skip"}, {"unseen": "zero"}])
     sections = [*(study.read(stored) for study in STUDIES.values()), search.search(run, size)]
+    findings = [each for section in sections for each in section.findings]
+    judge(findings)
+    assert {each.verdict for each in findings if "journal" in each.claim} == {"not tested"}
     write_papers_report(sections, tmp_path, size)
     assert {f"table{k}" for k in range(1, 7)} <= {
         table.name for each in sections for table in each.tables

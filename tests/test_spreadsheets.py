@@ -91,14 +91,15 @@ def test_a_coordination_graph_from_networkx_csv_or_graphml(tmp_path):
     directed = nx.DiGraph([(1, 2), (2, 1), (3, 1)])
     nx.write_graphml(directed, tmp_path / "g.graphml")
     from_zero = nx.relabel_nodes(directed, lambda node: node - 1)
-    for graph in directed, from_zero, tmp_path / "g.csv", str(tmp_path / "g.graphml"):
+    for graph in directed, tmp_path / "g.csv", str(tmp_path / "g.graphml"):
         assert sorted(CoordinationModel(graph=graph).graph.edges) == [(1, 2), (2, 1), (3, 1)]
+    assert sorted(CoordinationModel(graph=from_zero).graph.edges) == [(0, 1), (1, 0), (2, 0)]
 
 
 def test_a_graph_may_use_the_problems_names(root):
     problem = root / "examples/problems/meetings.yaml"
     for graph in "design>planning", nx.DiGraph([("design", "planning")]):
-        assert list(CoordinationModel(problem=problem, graph=graph).graph.edges) == [(3, 1)]
+        assert CoordinationModel(problem=problem, graph=graph).learners[2].partners == (0,)
     with pytest.raises(InputError, match="Did you mean 'design'"):
         CoordinationModel(problem=problem, graph="desing>planning")
 

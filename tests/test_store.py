@@ -6,8 +6,8 @@ import shutil
 import signal
 import subprocess
 import sys
-import tracemalloc
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -155,18 +155,27 @@ def test_a_failing_run_is_recorded_and_the_rest_go_on(coordlab, tmp_path):
     assert runs["profit"].isna().equals(even)
 
 
-def test_memory_is_flat_at_ten_times_the_runs(tmp_path):
-    peaks = []
-    for runs in 100, 40_000, 400_000:  # The first loads the engine.
-        tracemalloc.start()
-        sweep(
-            SMALL | {"runs": runs, "steps": 2, "parameters": {"problem": "climbing"}},
-            tmp_path / str(runs),
-            jobs=1,
-        )
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[2] < 1.5 * peaks[1]
+def test_memory_is_flat_at_ten_times_the_runs_until_they_are_asked_for(tmp_path):
+    code = """
+import tracemalloc, pyarrow
+from coordlab.experiments import sweep
+
+def show_peak():  # Python and NumPy count their memory in one place, and Arrow in another.
+    print(tracemalloc.get_traced_memory()[1], pyarrow.default_memory_pool().max_memory())
+
+for runs in 100, 40_000, 400_000:  # The first loads the engine.
+    tracemalloc.stop()
+    tracemalloc.start()
+    spec = {"model": "coordination", "steps": 2, "parameters": {"problem": "climbing"}}
+    results = sweep(spec | {"runs": runs}, str(runs), jobs=1)
+    show_peak()
+results.runs
+show_peak()
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    _, few, many, asked = np.loadtxt(printed.splitlines())
+    assert (many < 1.5 * few).all()
+    assert (asked > 1.5 * few).all()
 
 
 def test_format_1_opens_whole_and_resumes(root, tmp_path):

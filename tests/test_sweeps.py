@@ -81,7 +81,7 @@ def test_a_rows_command_replays_it(tmp_path, coordlab):
 
 
 def test_users_names_stay_text(tmp_path):
-    names = ["=1+1", "<script>alert(1)</script>", r"$\oops$"]
+    names = ["=1+1", "<script>alert(1)</script>", r"$\oops$", "\n=1+2"]
     cases = [{"name": name, "noise": k} for k, name in enumerate(names)]
     write_report(sweep(GRID | {"name": "<b>mine</b>", "parameters": {}, "cases": cases}, tmp_path))
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -89,7 +89,11 @@ def test_users_names_stay_text(tmp_path):
     assert "&lt;b&gt;mine" in page
     for file in "runs.csv", "summary.csv", "curves.csv":
         with (tmp_path / file).open(newline="") as rows:
-            assert {row["setting"] for row in csv.DictReader(rows)} == {"'=1+1", *names[1:]}
+            assert {row["setting"] for row in csv.DictReader(rows)} == {
+                "'=1+1",
+                *names[1:3],
+                "'\n=1+2",
+            }
 
 
 @pytest.mark.parametrize(
@@ -142,3 +146,9 @@ def test_a_dry_run_counts_and_writes_nothing(coordlab, root, tmp_path):
     assert printed.startswith("40 runs: 4 settings")
     assert "Estimated time" in printed
     assert not (tmp_path / "out").exists()
+
+
+def test_a_numpy_array_is_a_list_of_values():
+    grid = {"noise": np.linspace(0, 1, 3), "n_agents": np.arange(3, 4), "steps": np.int64(5)}
+    settings = load_sweep({"model": "coordination", "parameters": grid}).settings
+    assert [each.label for each in settings] == [f"noise={x}, n_agents=3" for x in (0.0, 0.5, 1.0)]

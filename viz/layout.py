@@ -20,7 +20,7 @@ class Layout:
     """Points within the square from -1 to 1, by agent."""
 
     def __init__(self, model: LabModel[Any]) -> None:
-        numbers = list(model.graph)
+        numbers = list(model.labels())
         self._first = len(numbers)
         if len(numbers) <= _MOST_ON_A_CIRCLE and not isinstance(model, NetworkModel):
             start = math.pi if len(numbers) == 2 else -math.pi / 2
@@ -28,7 +28,7 @@ class Layout:
             points = np.column_stack([np.cos(angles), np.sin(angles)])
         else:
             ties = [edge[:2] for edge in model.constraints() if edge.strength > 0.3]
-            points = _spread_out(numbers, ties or list(model.graph.edges))
+            points = _spread_out(numbers, ties or [edge[:2] for edge in model.drawn_edges()])
         self._points = {
             k: (round(x, 3), round(y, 3))
             for k, (x, y) in zip(numbers, points.tolist(), strict=True)

@@ -1,15 +1,19 @@
 """Lessons are TOML files: a preset, a question, and a claim that many runs can check."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
+from coordlab.agents.errors import unknown
 from coordlab.experiments import Experiment, Results, run_experiment
+from coordlab.experiments.conclusion import compare
+from coordlab.experiments.papers.findings import Finding
+from coordlab.experiments.statistics import Estimate
 from coordlab.experiments.toml_files import MAX_BYTES, read_toml
 from coordlab.model import InputError, model_type
-from coordlab.model.errors import unknown
 from coordlab.model.files import naming, read_bytes
 from coordlab.model.parameters import Plain, Spec, checked_seed
 
@@ -28,14 +32,16 @@ class Claim(Spec):
     """`above` and `below` bound side A."""
 
     def holds(self, results: Results) -> bool:
-        """Whether the whole 95% interval agrees."""
-        first, last = results.summary.iloc[0], results.summary.iloc[-1]
-        mean, half = first[self.metric], first[f"{self.metric}_ci95"]
-        lead = last[f"{self.metric}_diff"] * (1 if self.higher == "B" else -1)
-        return bool(
-            (self.higher is None or lead > last[f"{self.metric}_diff_ci95"])
-            and (self.above is None or mean - half > self.above)
-            and (self.below is None or mean + half < self.below)
+        """Whether every run finished, and the evidence is on the claim's side."""
+        first = results.summary.iloc[0]
+        side_a = Estimate(first[self.metric], first[f"{self.metric}_ci95"], first["runs"])
+        low = -math.inf if self.above is None else self.above
+        high = math.inf if self.below is None else self.below
+        wanted = {"A": -1, "B": 1}.get(self.higher or "")
+        return (
+            not results.failed
+            and (wanted is None or compare(results, 1, self.metric).sign == wanted)
+            and Finding("", "", {"": side_a}, low, high).judged_alone() == "holds"
         )
 
 

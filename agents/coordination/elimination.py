@@ -3,11 +3,11 @@
 import heapq
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
-
-from coordlab.agents.coordination.ljal import Reals
+from numpy.typing import NDArray
 
 Scope = tuple[int, ...]
 
@@ -52,21 +52,26 @@ def elimination_order(
 
 
 def maximise(
-    sizes: Sequence[int], scopes: Sequence[Scope], tables: Sequence[Reals], order: Sequence[int]
+    sizes: Sequence[int],
+    scopes: Sequence[Scope],
+    tables: Sequence[NDArray[Any]],
+    order: Sequence[int],
+    report: Callable[[float], None] = lambda _share: None,
 ) -> list[int]:
-    """The best joint action. Minus infinity in a table forbids that cell."""
+    """The best joint action, from tables of floats or of integers. `report` hears the progress."""
     rank = {variable: place for place, variable in enumerate(order)}
     # Each table waits in the bucket of its first variable, with its axes in elimination order.
-    buckets: dict[int, list[tuple[list[int], Reals]]] = {variable: [] for variable in order}
+    buckets: dict[int, list[tuple[list[int], NDArray[Any]]]] = {variable: [] for variable in order}
     for scope, table in zip(scopes, tables, strict=True):
         axes = sorted(range(len(scope)), key=[rank[v] for v in scope].__getitem__)
         buckets[scope[axes[0]]].append(([scope[axis] for axis in axes], table.transpose(axes)))
 
-    replies = []
+    replies: list[tuple[int, list[int], NDArray[np.uint16]]] = []
     for variable in order:
+        report(len(replies) / len(order))
         bucket = buckets.pop(variable)
         joint = sorted({variable}.union(*(held for held, _ in bucket)), key=rank.__getitem__)
-        total = np.zeros([sizes[variable]] + [1] * (len(joint) - 1))
+        total = np.zeros([sizes[variable]] + [1] * (len(joint) - 1), tables[0].dtype)
         for held, table in sorted(bucket, key=lambda entry: entry[1].size):
             total = total + table.reshape([sizes[v] if v in held else 1 for v in joint])
         replies.append((variable, joint[1:], total.argmax(0).astype(np.uint16)))

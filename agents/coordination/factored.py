@@ -56,6 +56,7 @@ class Planner:
 class FactoredLearner(Learner):
     """Plays its part of the shared proposal. It sees every action, as a JAL does."""
 
+    reads = ()
     planner: Planner
 
     @classmethod

@@ -1,8 +1,10 @@
 """The agent of the coordination model: choose, receive the reward, learn."""
 
+import contextlib
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import mesa
 import numpy as np
@@ -15,6 +17,7 @@ from coordlab.agents.coordination.ljal import (
     boltzmann,
     pick,
 )
+from coordlab.agents.errors import InputError, quoted
 from coordlab.agents.registry import register_learner
 
 Play = tuple[Sequence[int], float]
@@ -34,6 +37,10 @@ class Briefing:
 
 class Learner(Agent):
     """An agent in a team with one reward. A new learner defines `forget`, `values` and `learn`."""
+
+    name: ClassVar[str] = ""
+    reads: ClassVar[tuple[str, ...]] = ("temperature", "cooling")
+    """Of the parameters that belong to learners, those that this one uses."""
 
     def __init__(self, model: mesa.Model, index: int, briefing: Briefing) -> None:
         super().__init__(model, index + 1)
@@ -62,11 +69,40 @@ class Learner(Agent):
 
     def probabilities(self, temperature: float) -> Reals:
         """The chance of each action at the next play."""
-        return boltzmann(np.asarray(self.values(), dtype=np.float64), temperature)
+        values = self._one_for_each_action("values", self.values())
+        if not math.isfinite(values.max()):
+            raise self._fault(f"values() must be finite numbers, not {quoted(values.tolist())}")
+        return boltzmann(values, temperature)
+
+    def checked_probabilities(self, temperature: float) -> Reals:
+        """`probabilities`, or an error if they are none."""
+        chances = self._one_for_each_action("probabilities", self.probabilities(temperature))
+        if not (chances.min() >= 0 and abs(chances.sum() - 1) < 1e-6):
+            raise self._fault(
+                "probabilities() must be at least 0 and add up to 1, not "
+                f"{quoted(chances.tolist())}"
+            )
+        return chances
+
+    def check_action(self, action: object) -> None:
+        """Refuse what is not the number of one of this agent's actions."""
+        if not (isinstance(action, int | np.integer) and 0 <= action < self.n_actions):
+            raise self._fault(
+                f"an action is a whole number from 0 to {self.n_actions - 1}, not {quoted(action)}"
+            )
+
+    def _one_for_each_action(self, method: str, given: Any) -> Reals:
+        with contextlib.suppress(TypeError, ValueError):
+            if (numbers := np.asarray(given, np.float64)).shape == (self.n_actions,):
+                return numbers
+        raise self._fault(f"{method}() must return {self.n_actions} numbers, not {quoted(given)}")
+
+    def _fault(self, reason: str) -> InputError:
+        return InputError(f"The learner {self.name!r}, agent {self.unique_id}: {reason}.")
 
     def choose(self, temperature: float, draw: float) -> int:
         """Pick an action, given a uniform random number."""
-        self.action = pick(self.probabilities(temperature), draw)
+        self.action = pick(self.checked_probabilities(temperature), draw)
         return self.action
 
     def observe(self, actions: Sequence[int], reward: float) -> None:
@@ -84,6 +120,8 @@ class Learner(Agent):
 @register_learner("ljal")
 class LocalJointActionLearner(Learner):
     """Brys et al. 2012: an independent learner with no partners, a JAL with all of them."""
+
+    reads = (*Learner.reads, "unseen", "step_size", "first_q", "frequency_prior")
 
     def forget(self) -> None:
         sizes = [self.briefing.sizes[j] for j in self.partners]

@@ -1,6 +1,6 @@
 """Ours: the workshop's agent. It is a worker that also learns, by LJAL, which skill to offer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import mesa
 
@@ -9,8 +9,8 @@ from coordlab.agents.tasks.relations import SUBORDINATE
 from coordlab.agents.tasks.settings import Settings
 from coordlab.agents.tasks.worker import Worker
 
-Shift = tuple[Mapping[int, int], float]
-"""The skill that each agent chose, by number, and the team's reward."""
+Shift = tuple[Mapping[Hashable, int], float]
+"""The skill that each agent chose, by id, and the team's reward."""
 
 
 class Artisan(Worker):
@@ -29,12 +29,12 @@ class Artisan(Worker):
         self.action = 0
         self.rebuild((), [])
 
-    def leaders(self, limit: int) -> tuple[int, ...]:
+    def leaders(self, limit: int) -> tuple[Hashable, ...]:
         """Whom to watch: peers and superiors, oldest links first."""
         watchable = [each for each, kind in self.neighbours.items() if kind != SUBORDINATE]
         return tuple(each.unique_id for each in watchable[:limit])
 
-    def rebuild(self, partners: tuple[int, ...], log: Sequence[Shift]) -> None:
+    def rebuild(self, partners: tuple[Hashable, ...], log: Sequence[Shift]) -> None:
         """Take these partners, and learn afresh from the log."""
         self.partners = partners
         sizes = [len(self.skills)] * len(partners)

@@ -32,6 +32,8 @@ class KAdapt(PairRule):
 class Greedy(LearnAdapt):
     """Learn-Adapt with the exact best joint gain in place of Algorithm 1."""
 
+    reads = ("stranger_threshold", "neighbour_threshold")
+
     def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
         talks = self.open_talks(agent, other, states)
         return states[best_jointly(talks.gains_i, talks.gains_j)]
@@ -40,6 +42,8 @@ class Greedy(LearnAdapt):
 @register_rule("random")
 class RandomRewiring(Rule):
     """Now and then an agent trades a random link for one of the same kind to a stranger."""
+
+    reads = ("rewire_chance",)
 
     def take_turn(self, agent: Worker) -> None:
         if self.random.random() >= self.settings.rewire_chance:

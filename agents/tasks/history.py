@@ -1,17 +1,18 @@
 """What one agent remembers of the tokens that reached it."""
 
 from collections import Counter, deque
+from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
 Outcome = Literal["accepted", "refused", "lacked"]
 
 
 class Visit(NamedTuple):
-    """A token's first visit. Agents appear by number; an own token has no sender."""
+    """A token's first visit. Agents appear by id; an own token has no sender."""
 
-    owner: int
+    owner: Hashable
     resource: int
-    sender: int | None
+    sender: Hashable | None
     outcome: Outcome
 
 
@@ -42,7 +43,7 @@ class History:
         unmet = Counter(visit.resource for visit in visits if visit.outcome != "accepted")
         self.demand = {resource: count / len(self.windows) for resource, count in unmet.items()}
         """Tokens a window that the agent had to send on, by resource."""
-        self.handed: dict[int | None, list[int]] = {}
+        self.handed: dict[Hashable | None, list[int]] = {}
         """The resources of the tokens that each agent handed over."""
         for visit in visits:
             self.handed.setdefault(visit.sender, []).append(visit.resource)

@@ -1,7 +1,9 @@
 """Learn-Adapt (Ye, Zhang and Sutanto 2010)."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from random import Random
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,8 +21,8 @@ from coordlab.agents.tasks.worker import Worker
 class Negotiation:
     """What two agents brought to the table. Actions with the same index match."""
 
-    initiator: int
-    other: int
+    initiator: Hashable
+    other: Hashable
     states: list[Relation]
     gains_i: list[float]
     gains_j: list[float]
@@ -50,9 +52,17 @@ class Negotiation:
 class LearnAdapt(PairRule):
     """Both agents judge a change from their own histories, and learn what to agree on."""
 
+    reads: ClassVar[tuple[str, ...]] = (
+        "stranger_threshold",
+        "neighbour_threshold",
+        "epsilon",
+        "alpha",
+        "iterations",
+    )
+
     def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
         super().__init__(network, settings, random)
-        self.negotiations: dict[frozenset[int], Negotiation] = {}
+        self.negotiations: dict[frozenset[Hashable], Negotiation] = {}
         """The last one over each link."""
 
     def candidates(self, agent: Worker, history: History | None = None) -> list[Worker]:

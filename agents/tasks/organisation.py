@@ -1,6 +1,6 @@
 """The environment in which relations change. It makes the two checks that are not local."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from graphlib import TopologicalSorter
 
 from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Relation
@@ -32,7 +32,7 @@ class Organisation:
     """All the agents, and the one place where their relations are changed."""
 
     def __init__(self, on_change: Callable[[Worker, Worker, Relation, Relation], None]) -> None:
-        self.members: dict[int, Worker] = {}
+        self.members: dict[Hashable, Worker] = {}
         self._on_change = on_change
 
     def is_bridge(self, one: Worker, other: Worker) -> bool:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from random import Random
+from typing import ClassVar
 
+from coordlab.agents.errors import InputError, quoted
 from coordlab.agents.tasks.organisation import Organisation
 from coordlab.agents.tasks.relations import Relation
 from coordlab.agents.tasks.settings import Settings
@@ -11,6 +13,10 @@ from coordlab.agents.tasks.worker import TOLERANCE, Worker
 
 class Rule:
     """A new rule defines `take_turn`, and changes links with `self.network.change`."""
+
+    name: ClassVar[str] = ""
+    reads: ClassVar[tuple[str, ...]] = ()
+    """Of the parameters that belong to rules, those that this one uses."""
 
     def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
         self.network = network
@@ -40,6 +46,8 @@ class Rule:
 class PairRule(Rule):
     """A rule that reconsiders one pair at a time. It defines `candidates` and `decide`."""
 
+    reads: ClassVar[tuple[str, ...]] = ("strangers",)
+
     def run_round(self) -> None:
         self._changed: set[frozenset[Worker]] = set()
         super().run_round()
@@ -52,6 +60,11 @@ class PairRule(Rule):
             self.pairs_evaluated += 1
             states = self.network.states(agent, other)
             state = self.decide(agent, other, states)
+            if state not in states:
+                raise InputError(
+                    f"The rule {self.name!r}: decide() must return one of its states, not "
+                    f"{quoted(state)}."
+                )
             if state != states[0]:
                 self.network.change(agent, other, state)
                 self._changed.add(frozenset((agent, other)))

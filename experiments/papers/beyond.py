@@ -15,7 +15,6 @@ from coordlab.experiments.papers.findings import (
     Stored,
     Study,
     Table,
-    finding,
 )
 from coordlab.experiments.papers.fixed_graphs import label
 from coordlab.experiments.statistics import Estimate
@@ -78,10 +77,10 @@ def _factored(stored: Stored) -> Section:
                 "runs": len(ours),
             }
         )
-        findings.append(finding("factored beats JAL", task, {"reward": lead}))
+        findings.append(Finding("factored beats JAL", task, {"reward": lead}))
         if task == "clustered":
             findings.append(
-                finding("factored reaches 97% of the optimum", task, {"percent": share}, 97)
+                Finding("factored reaches 97% of the optimum", task, {"percent": share}, 97)
             )
     table = Table(
         "factored",
@@ -140,7 +139,7 @@ def _discover(stored: Stored) -> Section:
                 }
             )
         findings.append(
-            finding(
+            Finding(
                 "discover does at least as well as the matched graph", problem, {"percent": lead}
             )
         )
@@ -183,11 +182,11 @@ def _load_aware(stored: Stored) -> Section:
             }
         )
         if "task_rate" in world:
-            findings.append(finding("load-aware is 2 points above every rival", name, leads, 2))
+            findings.append(Finding("load-aware is 2 points above every rival", name, leads, 2))
         else:
             gap = {"points": leads["learn-adapt"]}
             findings.append(
-                finding(
+                Finding(
                     "load-aware loses nothing (under 0.1 points) to Learn-Adapt",
                     name,
                     gap,

@@ -9,44 +9,55 @@ import pandas as pd
 
 from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.results import Results
-from coordlab.experiments.statistics import Estimate
+from coordlab.experiments.statistics import LEVEL, Estimate, adjusted
 
-Verdict = Literal["holds", "does not hold", "cannot tell"]
+Verdict = Literal["holds", "does not hold", "cannot tell", "not tested"]
 Cell = str | int | float | Estimate | None
 
 
-def judge(estimate: Estimate, low: float = 0.0, high: float = math.inf) -> Verdict:
-    """Whether the true value lies between `low` and `high`, going by the 95% interval."""
-    least, most = estimate.mean - estimate.ci95, estimate.mean + estimate.ci95
-    if low < least and most < high:
-        return "holds"
-    return "does not hold" if most <= low or least >= high else "cannot tell"
-
-
-class Finding(NamedTuple):
-    """A verdict on a claim, in one reading or setting."""
+@dataclass
+class Finding:
+    """The claim that each of some quantities lies between `low` and `high`, in one case."""
 
     claim: str
     case: str
-    verdict: Verdict
-    evidence: str
+    gaps: Mapping[str, Estimate]
+    low: float = 0.0
+    high: float = math.inf
+    tested: bool = True
+    """False if the claim is about another method than the one that was measured."""
+    verdict: Verdict = "not tested"
+    """Set by `judge`."""
+
+    @property
+    def evidence(self) -> str:
+        """The quantities, in words."""
+        return "; ".join(f"{name}: {gap.text(2)}" for name, gap in self.gaps.items())
+
+    def comparisons(self) -> list[tuple[bool, float]]:
+        """For each quantity and bound: whether the mean is on the claim's side, and the p-value."""
+        return [
+            (side * (gap.mean - bound) > 0, gap.p_value(bound))
+            for gap in self.gaps.values()
+            for side, bound in ((1, self.low), (-1, self.high))
+            if math.isfinite(bound)
+        ]
+
+    def judged_alone(self) -> Verdict:
+        """The verdict if this is the only claim under test."""
+        judge([self])
+        return self.verdict
 
 
-def finding(
-    claim: str, case: str, gaps: Mapping[str, Estimate], low: float = 0.0, high: float = math.inf
-) -> Finding:
-    """A claim holds if every one of its named quantities lies in the range."""
-    verdicts = {judge(estimate, low, high) for estimate in gaps.values()}
-    worst: Verdict = (
-        "does not hold"
-        if "does not hold" in verdicts
-        else "cannot tell"
-        if "cannot tell" in verdicts
-        else "holds"
-    )
-    return Finding(
-        claim, case, worst, "; ".join(f"{name}: {gap.text(2)}" for name, gap in gaps.items())
-    )
+def judge(findings: Sequence[Finding]) -> None:
+    """Give each finding its verdict, with all their comparisons corrected together."""
+    tested = [each for each in findings if each.tested]
+    sure = iter(adjusted([p for each in tested for _, p in each.comparisons()]) < LEVEL)
+    for each in tested:
+        sides = [agrees if next(sure) else None for agrees, _ in each.comparisons()]
+        each.verdict = (
+            "does not hold" if False in sides else "cannot tell" if None in sides else "holds"
+        )
 
 
 @dataclass(frozen=True)

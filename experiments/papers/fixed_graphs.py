@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.papers.findings import (
     Cell,
+    Finding,
     Picture,
     Plot,
     Section,
@@ -14,7 +15,6 @@ from coordlab.experiments.papers.findings import (
     Stored,
     Study,
     Table,
-    finding,
 )
 from coordlab.experiments.papers.speed import relative_speed
 from coordlab.experiments.results import Results
@@ -148,7 +148,7 @@ def _section(
     printed: dict[str, Printed],
     reference: str,
 ) -> tuple[Section, Scores, dict[str, Estimate]]:
-    problem = results.settings[0]["parameters"]["problem"]
+    problem = str(results.settings[0]["parameters"]["problem"])
     scores = Scores.of(results, reference)
     speeds = {row: relative_speed(problem, [GRAPHS[row]]) for row in printed}
     rows = [
@@ -176,10 +176,10 @@ def _table_1(stored: Stored) -> Section:
             for less, more in itertools.pairwise(TABLE_1)
             for k, v in scores.lead(more, less, reading).items()
         }
-        section.findings.append(finding("Each denser graph finds better solutions", reading, steps))
+        section.findings.append(Finding("Each denser graph finds better solutions", reading, steps))
     sparse = {row: speeds[row] for row in list(TABLE_1)[:-1]}
     section.findings.append(
-        finding("Sparser graphs compute faster than JAL", "engine", sparse, low=1)
+        Finding("Sparser graphs compute faster than JAL", "engine", sparse, low=1)
     )
     return section
 
@@ -195,13 +195,13 @@ def _table_2(stored: Stored) -> Section:
         random = "random, degree 2"
         section.findings.extend(
             [
-                finding("JAL finds the best solutions", r, best),
-                finding(
+                Finding("JAL finds the best solutions", r, best),
+                Finding(
                     "The matched graph beats a denser random one",
                     r,
                     scores.lead("matched", random, r),
                 ),
-                finding(
+                Finding(
                     "A random graph is within a point of none",
                     r,
                     scores.lead(random, "independent", r),
@@ -220,10 +220,10 @@ def _table_3(stored: Stored) -> Section:
     for r in READINGS:
         section.findings.extend(
             [
-                finding(
+                Finding(
                     "Adding the edge 1-5 hurts", r, scores.lead("matched", "matched and 1-5", r)
                 ),
-                finding(
+                Finding(
                     "Adding the edge 4-7 helps", r, scores.lead("matched and 4-7", "matched", r)
                 ),
             ]

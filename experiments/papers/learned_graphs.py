@@ -11,6 +11,7 @@ import numpy as np
 from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.papers.findings import (
     Cell,
+    Finding,
     Picture,
     Plot,
     Section,
@@ -18,7 +19,6 @@ from coordlab.experiments.papers.findings import (
     Stored,
     Study,
     Table,
-    finding,
 )
 from coordlab.experiments.papers.fixed_graphs import GRAPHS, READINGS, Printed, Scores, label, note
 from coordlab.experiments.papers.speed import relative_speed
@@ -91,7 +91,7 @@ def seeds_of(results: Results) -> tuple[int, ...]:
 def _quality(
     results: Results, number: int, figure: int, title: str, printed: dict[str, Printed]
 ) -> Section:
-    problem, seeds = results.settings[0]["parameters"]["problem"], seeds_of(results)
+    problem, seeds = str(results.settings[0]["parameters"]["problem"]), seeds_of(results)
     learned = Scores.of(results, "complete")
     fixed = {
         label(row, r): fixed_rewards(problem, r, row, seeds) for row in FIXED for r in READINGS
@@ -124,25 +124,25 @@ def _quality(
             for row, k in LEARNED.items()
         }
         findings += [
-            finding(
+            Finding(
                 "One learned partner beats the matched graph", r, scores.lead(one, "matched", r)
             ),
-            finding(
+            Finding(
                 "Two learned partners beat the matched graph", r, scores.lead(two, "matched", r)
             ),
-            finding(
+            Finding(
                 "The two limits are within a point of each other",
                 r,
                 scores.lead(two, one, r),
                 -1,
                 1,
             ),
-            finding("Learned graphs have fewer partners than random ones", r, spare),
+            Finding("Learned graphs have fewer partners than random ones", r, spare),
         ]
         if problem == "random-weights":
             gain = scores.lead("matched", "independent", r)
             findings.append(
-                finding("The matched graph gains under 3 points over none", r, gain, -np.inf, 3)
+                Finding("The matched graph gains under 3 points over none", r, gain, -np.inf, 3)
             )
         levels = {row: float(fixed[label(row, r)].mean()) for row in FIXED}
         plots.append(
@@ -218,8 +218,8 @@ def _table_5(stored: Stored) -> Section:
         }
         weak = {f"4-7, limit {k}": Estimate.of(-excess[k, "4-7"]) for k in TABLE_5}
         findings += [
-            finding("Strongly constrained agents get more edges than by chance", r, strong),
-            finding("Agents 4 and 7 get fewer edges than by chance", r, weak),
+            Finding("Strongly constrained agents get more edges than by chance", r, strong),
+            Finding("Agents 4 and 7 get fewer edges than by chance", r, weak),
         ]
     table = Table(
         "table5",

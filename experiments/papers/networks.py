@@ -5,6 +5,7 @@ from typing import Any
 from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.papers.findings import (
     Cell,
+    Finding,
     Picture,
     Plot,
     Section,
@@ -12,7 +13,6 @@ from coordlab.experiments.papers.findings import (
     Stored,
     Study,
     Table,
-    finding,
 )
 from coordlab.experiments.results import Results
 from coordlab.experiments.statistics import Estimate
@@ -89,25 +89,23 @@ def _read(stored: Stored) -> Section:
             for m in ("static", "static, degree 10", "random")
         }
         over_k = {
-            "percent more": Estimate.percent(
+            "percent more, without them": Estimate.percent(
                 ours - points(results, "k-adapt"), points(results, "k-adapt")
             )
         }
         findings += [
-            finding("Learn-Adapt beats static and random networks", name, leads),
-            finding(
-                "Learn-Adapt reaches 85 to 95% of Central (journal version)",
+            Finding("Learn-Adapt beats static and random networks", name, leads),
+            Finding(
+                "With trust and weights, it reaches 85 to 95% of Central (journal version)",
                 name,
-                {"percent": Estimate.of(ours)},
-                85,
-                95,
+                {"percent, without them": Estimate.of(ours)},
+                tested=False,
             ),
-            finding(
-                "Learn-Adapt earns about 10% (5 to 15) more than K-Adapt (journal version)",
+            Finding(
+                "With trust and weights, it earns about 10% more than K-Adapt (journal version)",
                 name,
                 over_k,
-                5,
-                15,
+                tested=False,
             ),
         ]
 
@@ -127,7 +125,7 @@ def _read(stored: Stored) -> Section:
         "Watching leaders beats learning alone": ("learn-adapt", "independent"),
     }.items():
         findings.append(
-            finding(
+            Finding(
                 f"{claim} (our question)",
                 "workshop",
                 {"points": Estimate.of(share["learn-adapt", "ljal"] - share[other])},

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from coordlab.model import progress
 from coordlab.model.coordination.graphs import draw_graphs
 from coordlab.model.coordination.parameters import CoordinationParameters, TeamParameters
 from coordlab.model.engine.lanes import WIDTH
@@ -44,11 +45,11 @@ def teams(params: TeamParameters, payoffs: Reals, partners: Integers) -> Teams:
     )
 
 
-def batches(seeds: Seeds, numbers_per_run: int) -> Iterator[Seeds]:
-    """The seeds in slices small enough that memory does not grow with their count."""
+def batches(seeds: Seeds, numbers_per_run: int) -> Iterator[tuple[int, Seeds]]:
+    """Slices of the seeds, each with its start. Memory does not grow with their count."""
     size = max(1, _BATCH_NUMBERS // numbers_per_run // WIDTH) * WIDTH
     size = min(size, max(1, 2**25 // numbers_per_run))
-    return (seeds[start : start + size] for start in range(0, len(seeds), size))
+    return ((start, seeds[start : start + size]) for start in range(0, len(seeds), size))
 
 
 def play_runs(
@@ -60,8 +61,9 @@ def play_runs(
     per_run = (
         params.steps + (family.cells if family else 0) + (n * n if params.graph == "random" else n)
     )
-    for batch in batches(seeds, per_run):
+    for start, batch in batches(seeds, per_run):
         payoffs = family.payoffs(batch) if family else params.problem.payoffs[None]
         partners = draw_graphs(params, batch)
-        played = play(teams(params, payoffs, partners), batch, all_actions=all_actions)
+        with progress.part(start, len(batch), len(seeds)):
+            played = play(teams(params, payoffs, partners), batch, all_actions=all_actions)
         yield played, np.broadcast_to((partners >= 0).sum((1, 2)) / n, len(batch))

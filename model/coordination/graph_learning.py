@@ -7,6 +7,7 @@ import numpy as np
 
 from coordlab.agents.coordination.pairwise import PairwiseEstimate, one_thread
 from coordlab.agents.coordination.partners import Discoverer, PartnerChooser
+from coordlab.model import progress
 from coordlab.model.base import Row
 from coordlab.model.coordination import panels
 from coordlab.model.coordination.graphs import edge_list
@@ -19,7 +20,7 @@ from coordlab.model.views import Curve, Edge, Inspection, Node, Snapshot
 
 
 def _partner_names(agent: PartnerChooser | Discoverer) -> str:
-    return " ".join(str(partner + 1) for partner in agent.partners)
+    return " ".join(str(agent.model.roster.ids[partner]) for partner in agent.partners)
 
 
 class GraphLearningModel(TeamModel[GraphLearningParameters]):
@@ -58,7 +59,6 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
             self.discoverers = [Discoverer(self, i, size, limit) for i, size in enumerate(sizes)]
             self.estimate = PairwiseEstimate(sizes)
             self.evidence = self.estimate.interactions()
-            self._noise = noise([seed], params.steps * params.probes, params.noise)[0]
 
     @property
     def partners(self) -> list[tuple[int, ...]]:
@@ -66,11 +66,15 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
         return [agent.partners for agent in self.choosers or self.discoverers]
 
     def advance(self) -> None:
-        reward = self._try_chosen_graph() if self.choosers else self._discover()
+        last = self.steps == self.params.steps
+        tried, measured = self.params.trial_runs, self.params.final_runs * last
+        with progress.part(0, tried, tried + measured):
+            reward = self._try_chosen_graph() if self.choosers else self._discover()
         for index, partners in enumerate(self.partners):
             self.set_partners(index, partners)
-        if self.steps == self.params.steps:
-            reward = float(self.trials.final_curve(self.partners)[-1])
+        if last:
+            with progress.part(tried, measured, tried + measured):
+                reward = float(self.trials.final_curve(self.partners)[-1])
         self.reward = self.problem.sign * reward
 
     def _try_chosen_graph(self) -> float:
@@ -85,13 +89,13 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
         return reward
 
     def _discover(self) -> float:
-        for _ in range(self.params.probes):
+        for error in noise([self.run_seed], self.params.probes, self.params.noise, self.plays)[0]:
             first = self.plays * len(self.discoverers)
             actions = [
                 each.explore(uniform(self._decisions, first + each.index))
                 for each in self.discoverers
             ]
-            self.estimate.observe(actions, self.problem.reward(actions) + self._noise[self.plays])
+            self.estimate.observe(actions, self.play(actions) + error)
             self.plays += 1
         with one_thread():
             self.estimate.refit(rounds=2)
@@ -117,7 +121,7 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
         return edge_list(self.partners)
 
     def snapshot(self, since: int | None = None) -> Snapshot:
-        edges = self.watch_edges()
+        edges = self.drawn_edges()
         if self.discoverers and self.evidence.any():
             shares = np.triu(self.evidence / self.evidence.max()).round(2)
             edges += [
@@ -125,16 +129,19 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
                 for i, j in np.argwhere(shares >= 0.1)
             ]
         return Snapshot(
-            step=self.steps, nodes=[Node(number) for number in self.graph], edges=edges, tokens=[]
+            step=self.steps,
+            nodes=[Node(number) for number in self.labels()],
+            edges=edges,
+            tokens=[],
         )
 
     def inspect(self, kind: str, numbers: Sequence[int]) -> Inspection | None:
-        if not all(number in self.graph for number in numbers):
+        if not all(1 <= number <= len(self.graph) for number in numbers):
             return None
         if kind != "agent":
-            return panels.pair(self.graph, self.problem, *numbers) if kind == "edge" else None
+            return panels.pair(self, *numbers) if kind == "edge" else None
         index = numbers[0] - 1
         if self.discoverers:
-            return panels.discoverer(self.discoverers[index], self.problem, self.evidence[index])
+            return panels.discoverer(self.discoverers[index], self, self.evidence[index])
         temperature = float(self.temperatures[min(self.steps, self.params.steps - 1)])
-        return panels.chooser(self.choosers[index], self.problem, temperature)
+        return panels.chooser(self.choosers[index], self, temperature)

@@ -6,14 +6,14 @@ import numpy as np
 
 from coordlab.agents import LEARNERS
 from coordlab.agents.coordination.learner import Briefing, Learner, Play
+from coordlab.agents.errors import InputError
 from coordlab.model.base import Row
 from coordlab.model.coordination import panels
 from coordlab.model.coordination.graphs import draw_graph
 from coordlab.model.coordination.parameters import CoordinationParameters
 from coordlab.model.coordination.team import TeamModel
+from coordlab.model.edges import Link
 from coordlab.model.engine.normals import noise
-from coordlab.model.errors import InputError
-from coordlab.model.events import Event
 from coordlab.model.randomness import key, uniform
 from coordlab.model.views import Curve, Inspection, Node, Snapshot
 
@@ -59,7 +59,9 @@ class CoordinationModel(TeamModel[CoordinationParameters]):
             )
             for learner in self.learners
         )
-        reward = self.problem.reward(actions)
+        for learner, action in zip(self.learners, actions, strict=True):
+            learner.check_action(action)
+        reward = self.play(actions)
         centre, gain = self.params.scale
         observed = float((reward + self._noise[play] - centre) * gain)
         for learner in self.learners:
@@ -80,18 +82,18 @@ class CoordinationModel(TeamModel[CoordinationParameters]):
             "current_temperature": float(self.temperatures[max(self.steps - 1, 0)]),
         }
 
-    def apply(self, event: Event) -> None:
+    def apply(self, kind: str, link: Link) -> None:
         if self.params.learner == "factored":
             raise InputError("learner=factored sees every action, so its graph is always complete.")
-        source, target = (number - 1 for number in event.agents)
+        source, target = link.source - 1, link.target - 1
         if source == target:
             raise InputError("An agent cannot watch itself.")
-        linking = event.kind == "link"
-        edges = [(source, target), (target, source)][: 1 if event.arguments[1] == ">" else 2]
+        linking = kind == "link"
+        edges = [(source, target), (target, source)][: 1 if link.directed else 2]
         changes = [(i, j) for i, j in edges if (j in self.learners[i].partners) != linking]
         if not changes:
             state = "already exists" if linking else "does not exist"
-            raise InputError(f"The edge {''.join(event.arguments)} {state}.")
+            raise InputError(f"The edge {self.roster.link_text(link)} {state}.")
         for i, j in changes:
             self._rewire(self.learners[i], set(self.learners[i].partners) ^ {j})
 
@@ -101,17 +103,17 @@ class CoordinationModel(TeamModel[CoordinationParameters]):
 
     def snapshot(self, since: int | None = None) -> Snapshot:
         nodes = [
-            Node(agent.unique_id)
+            Node(agent.number)
             if agent.action is None
-            else Node(agent.unique_id, agent.action, str(values[agent.action]))
+            else Node(agent.number, agent.action, str(values[agent.action]))
             for agent, values in zip(self.learners, self.problem.domains, strict=True)
         ]
-        return Snapshot(step=self.steps, nodes=nodes, edges=self.watch_edges(), tokens=[])
+        return Snapshot(step=self.steps, nodes=nodes, edges=self.drawn_edges(), tokens=[])
 
     def inspect(self, kind: str, numbers: Sequence[int]) -> Inspection | None:
-        if not all(number in self.graph for number in numbers):
+        if not all(1 <= number <= len(self.graph) for number in numbers):
             return None
         if kind == "agent":
             temperature = float(self.temperatures[min(self.steps, self.params.steps - 1)])
-            return panels.learner(self.learners[numbers[0] - 1], self.problem, temperature)
-        return panels.pair(self.graph, self.problem, *numbers) if kind == "edge" else None
+            return panels.learner(self.learners[numbers[0] - 1], self, temperature)
+        return panels.pair(self, *numbers) if kind == "edge" else None

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
-import networkx as nx
 import numpy as np
 
 from coordlab.agents.coordination.factored import FactoredLearner
 from coordlab.agents.coordination.learner import Learner, LocalJointActionLearner
 from coordlab.agents.coordination.ljal import JointActionValues, Reals, boltzmann, frequencies
 from coordlab.agents.coordination.partners import Discoverer, PartnerChooser
-from coordlab.model.problems.problem import Problem
+from coordlab.model.coordination.team import TeamModel
 from coordlab.model.views import Inspection, Panel, bars, facts, heatmap, listing
 
 MOST_ROWS = 16
@@ -51,35 +51,36 @@ def table_panels(
 
 
 def _inspection(
-    problem: Problem,
+    model: TeamModel[Any],
     index: int,
     partners: Sequence[int],
     more: dict[str, object],
     panels: list[Panel],
 ) -> Inspection:
-    about = facts("", {"Watches": listing(problem.variables[j] for j in partners), **more})
-    return Inspection(title=f"Agent {problem.variables[index]}", panels=[about, *panels], path=[])
+    about = facts("", {"Watches": listing(model.names[j] for j in partners), **more})
+    return Inspection(title=f"Agent {model.names[index]}", panels=[about, *panels], path=[])
 
 
-def _strengths(problem: Problem, index: int, strengths: Reals) -> Panel:
+def _strengths(model: TeamModel[Any], index: int, strengths: Reals) -> Panel:
     others = [j for j in np.argsort(-strengths, kind="stable") if j != index][:MOST_ROWS]
     return bars(
         "Estimated interaction with agent",
-        [problem.variables[j] for j in others],
+        [model.names[j] for j in others],
         strengths[others],
     )
 
 
-def learner(agent: Learner, problem: Problem, temperature: float) -> Inspection:
+def learner(agent: Learner, model: TeamModel[Any], temperature: float) -> Inspection:
     """What a learner expects, and how it will choose."""
-    actions = list(map(str, problem.domains[agent.index]))
+    actions = list(map(str, model.problem.domains[agent.index]))
+    chances = agent.checked_probabilities(temperature)
     panels = [
         bars("Expected value of each action", actions, agent.values()),
-        bars("Chance of each action at the next play", actions, agent.probabilities(temperature)),
+        bars("Chance of each action at the next play", actions, chances),
     ]
     more: dict[str, object] = {"Temperature": temperature}
     if isinstance(agent, LocalJointActionLearner):
-        partners = [(problem.variables[j], problem.domains[j]) for j in agent.partners]
+        partners = [(model.names[j], model.problem.domains[j]) for j in agent.partners]
         q_table, *seen = table_panels(agent.table, actions, partners)
         panels = [q_table, *panels, *seen]
         cells = len(actions) * math.prod(len(names) for _, names in partners)
@@ -88,50 +89,48 @@ def learner(agent: Learner, problem: Problem, temperature: float) -> Inspection:
     elif isinstance(agent, FactoredLearner):
         more = {}
         panels.append(
-            _strengths(problem, agent.index, agent.planner.estimate.interactions()[agent.index])
+            _strengths(model, agent.index, agent.planner.estimate.interactions()[agent.index])
         )
-    return _inspection(problem, agent.index, agent.partners, more, panels)
+    return _inspection(model, agent.index, agent.partners, more, panels)
 
 
-def chooser(agent: PartnerChooser, problem: Problem, temperature: float) -> Inspection:
+def chooser(agent: PartnerChooser, model: TeamModel[Any], temperature: float) -> Inspection:
     """The partners that a bandit agent values most."""
     best = np.argsort(-agent.q, kind="stable")[:10]
-    labels = [
-        listing(problem.variables[j] for j in agent.partners_of(int(action))) for action in best
-    ]
+    labels = [listing(model.names[j] for j in agent.partners_of(int(action))) for action in best]
     panels = [
         bars("Mean result when watching", labels, agent.q[best]),
         bars("Chance of watching next", labels, boltzmann(agent.q, temperature)[best]),
     ]
-    return _inspection(problem, agent.index, agent.partners, {"Temperature": temperature}, panels)
+    return _inspection(model, agent.index, agent.partners, {"Temperature": temperature}, panels)
 
 
-def discoverer(agent: Discoverer, problem: Problem, strengths: Reals) -> Inspection:
+def discoverer(agent: Discoverer, model: TeamModel[Any], strengths: Reals) -> Inspection:
     """The evidence behind an agent's choice of partners."""
     return _inspection(
-        problem, agent.index, agent.partners, {}, [_strengths(problem, agent.index, strengths)]
+        model, agent.index, agent.partners, {}, [_strengths(model, agent.index, strengths)]
     )
 
 
-def pair(graph: nx.DiGraph, problem: Problem, one: int, other: int) -> Inspection:
+def pair(model: TeamModel[Any], one: int, other: int) -> Inspection:
     """Who watches whom, and the true table between two agents."""
     i, j = sorted((one - 1, other - 1))
-    a, b = problem.variables[i], problem.variables[j]
+    a, b, ids = model.names[i], model.names[j], model.roster.ids
     rows: dict[str, object] = {
-        f"{a} watches {b}": "yes" if graph.has_edge(i + 1, j + 1) else "no",
-        f"{b} watches {a}": "yes" if graph.has_edge(j + 1, i + 1) else "no",
-        "Constraint weight": problem.weights.get((i, j), "none"),
+        f"{a} watches {b}": "yes" if model.graph.has_edge(ids[i], ids[j]) else "no",
+        f"{b} watches {a}": "yes" if model.graph.has_edge(ids[j], ids[i]) else "no",
+        "Constraint weight": model.problem.weights.get((i, j), "none"),
     }
     panels = [facts("", rows)]
-    structure = problem.structure
+    structure = model.problem.structure
     for start, scope, shape in zip(
         structure.table_starts, structure.scopes, structure.shapes, strict=True
     ):
         if set(scope) == {i, j} and max(shape) <= MOST_ROWS:
-            table = problem.sign * problem.payoffs[start : start + shape[0] * shape[1]].reshape(
-                shape
-            )
-            down, across = (list(map(str, problem.domains[k])) for k in scope)
-            title = f"True table, hidden from the agents: {problem.variables[scope[0]]} down"
+            table = model.problem.sign * model.problem.payoffs[
+                start : start + shape[0] * shape[1]
+            ].reshape(shape)
+            down, across = (list(map(str, model.problem.domains[k])) for k in scope)
+            title = f"True table, hidden from the agents: {model.names[scope[0]]} down"
             panels.append(heatmap(title, down, across, table))
     return Inspection(title=f"Agents {a} and {b}", panels=panels[:5], path=[one, other])

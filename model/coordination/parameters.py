@@ -1,16 +1,18 @@
 """The parameters of the coordination and graph-learning models."""
 
 import dataclasses
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import PrivateAttr
 
 from coordlab.agents import LEARNERS
 from coordlab.agents.coordination import pairwise
 from coordlab.agents.coordination.ljal import LearningRule
-from coordlab.model.edges import check_links, format_links, parse_links
-from coordlab.model.errors import InputError, unknown
+from coordlab.agents.errors import InputError, unknown
+from coordlab.model.edges import check_links, format_links
 from coordlab.model.files import locate
 from coordlab.model.graph_files import brought_graph
 from coordlab.model.parameters import MAX_STEPS, Parameters, parameter
@@ -27,6 +29,7 @@ from coordlab.model.problems.problem import (
     check_cells,
 )
 from coordlab.model.problems.structure import Structure
+from coordlab.model.roster import Roster
 
 GRAPHS = ("matched", "independent", "complete", "random")
 COLDEST = 1e-6
@@ -103,6 +106,8 @@ class TeamParameters(Parameters):
         None, "Whether a CSV table holds payoffs (max) or costs (min)."
     )
 
+    _ids_given: bool = PrivateAttr(False)
+
     @classmethod
     def choices(cls, name: str) -> list[str]:
         named = {"problem": list(builtin.NAMES), "learner": list(LEARNERS), "graph": list(GRAPHS)}
@@ -146,6 +151,12 @@ class TeamParameters(Parameters):
         """-1 if results are costs, else 1."""
         return self.own_problem.sign if self.own_problem else 1
 
+    def labels(self) -> list[str]:
+        return list(map(str, self.own_problem.variables)) if self.own_problem else []
+
+    def methods(self) -> list[tuple[str, Collection[str], Collection[str]]]:
+        return [(f"learner={self.learner}", LEARNERS[self.learner].reads, LEARNERS["ljal"].reads)]
+
     def temperatures(self) -> Reals:
         """The temperature at each play of a team."""
         return schedule(self.temperature, self.cooling, self.team_plays)
@@ -168,6 +179,7 @@ class TeamParameters(Parameters):
             raise InputError(f"objective applies to CSV tables only; {self.problem} has its own.")
 
         if self.own_problem:
+            _ = self.own_problem.scale  # This tries a reward function, and may refuse it.
             self._fix_size(len(self.structure.sizes), max(self.structure.sizes))
         elif self.problem in builtin.GAMES:
             self._fix_size(2, 3)
@@ -179,6 +191,9 @@ class TeamParameters(Parameters):
                 )
             check_cells(self.family.cells)
         self.derive(sigma=10.0 * self.n_agents)
+        self._ids_given = bool(self.ids)
+        if any(name.isdigit() for name in self.labels()):
+            self.adopt(self.labels())
         if self.learner == "factored":
             self.check_pair_cells("learner=factored")
 
@@ -246,15 +261,16 @@ class CoordinationParameters(TeamParameters):
     def _settle_graph(self, folder: Path | None) -> None:
         if isinstance(self.graph, str) and self.graph in GRAPHS:
             return
-        names = (
-            self.own_problem.variables
-            if self.own_problem
-            else [str(k + 1) for k in range(self.n_agents)]
-        )
+        names = self.labels() or [str(k + 1) for k in range(self.n_agents)]
         if brought := brought_graph(self.graph, folder):
             links = brought.links(names)
+            by_name = set(brought.labels) <= set(names)
+            first = min(map(int, brought.labels)) if not by_name else 1
+            self.adopt(names if by_name else [k + bool(first) for k in range(len(names))], brought)
         elif isinstance(self.graph, str) and set(self.graph) & set("->"):
-            links = parse_links(self.graph, names)
+            # Beside `ids`, an edge list counts agents from 1, as the list made below does.
+            roster = Roster(range(1, len(names) + 1), names) if self._ids_given else self.roster()
+            links = [roster.link(edge) for edge in self.graph.split(",") if edge.strip()]
         else:
             raise unknown("graph", self.graph, [*GRAPHS, "or edges such as 1-2,3>1"])
         check_links(links, self.n_agents)
@@ -285,6 +301,11 @@ class GraphLearningParameters(TeamParameters):
     @property
     def team_plays(self) -> int:
         return self.trial_plays
+
+    def methods(self) -> list[tuple[str, Collection[str], Collection[str]]]:
+        reads = {"bandit": ("meta_temperature", "meta_cooling"), "discover": ("probes",)}
+        offered = [name for names in reads.values() for name in names]
+        return [*super().methods(), (f"method={self.method}", reads[self.method], offered)]
 
     def settle(self, folder: Path | None) -> None:
         super().settle(folder)

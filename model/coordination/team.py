@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from coordlab.model.base import LabModel
 from coordlab.model.coordination.parameters import TeamParameters
-from coordlab.model.problems.exact import eliminate
+from coordlab.model.problems.exact import best_reward
 from coordlab.model.problems.problem import Problem
 from coordlab.model.views import Edge
 
@@ -15,32 +15,31 @@ _MOST_DRAWN = 600
 
 
 class TeamModel(LabModel[P]):
-    """Node k is the agent with index k - 1. An edge i -> j means that i watches j."""
+    """Agent number k has index k - 1. An edge i -> j means that i watches j."""
 
     def draw_problem(self) -> tuple[Problem, float | None]:
         """This run's problem, and its optimum if that is quick to find."""
         problem = self.params.draw_problem(self.run_seed)
-        return problem, eliminate(problem).optimum
+        return problem, best_reward(problem)
 
     def build(self) -> None:
         self.problem, self.optimum = self.draw_problem()
-        for number, name in enumerate(self.problem.variables, start=1):
-            self.graph.add_node(number, label=name)
+        self.names = [self.roster.label(agent) for agent in self.roster.ids]
+        self.play = self.problem.repeatable_reward()
+        for agent in self.roster.ids:
+            self.add_node(agent)
 
     def set_partners(self, index: int, partners: Iterable[int]) -> None:
         """Make the graph show whom an agent watches."""
-        node, wanted = index + 1, {partner + 1 for partner in partners}
-        present = set(self.graph.successors(node))
-        for target in sorted(present - wanted):
-            self.graph.remove_edge(node, target)
-            self.record_change(node, target, "watches", None)
-        for target in sorted(wanted - present):
-            self.graph.add_edge(node, target, kind="watches")
-            self.record_change(node, target, None, "watches")
-
-    def watch_edges(self) -> list[Edge]:
-        """The graph, for a snapshot."""
-        return [Edge(source, target, "watches") for source, target in self.graph.edges]
+        ids, numbers = self.roster.ids, self.roster.numbers
+        node, wanted = ids[index], set(partners)
+        present = {numbers[target] - 1 for target in self.graph.successors(node)}
+        for j in sorted(present - wanted):
+            self.graph.remove_edge(node, ids[j])
+            self.record_change(node, ids[j], "watches", None)
+        for j in sorted(wanted - present):
+            self.add_edge(node, ids[j], "watches")
+            self.record_change(node, ids[j], None, "watches")
 
     def constraints(self) -> list[Edge]:
         heaviest = heapq.nlargest(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coordlab.model import progress
 from coordlab.model.coordination.ensemble import batches, engine_obstacle, teams
 from coordlab.model.coordination.graphs import Graph, as_array, edge_list
 from coordlab.model.coordination.model import CoordinationModel
@@ -13,6 +14,7 @@ from coordlab.model.coordination.parameters import (
 from coordlab.model.engine.teams import play
 from coordlab.model.problems.problem import Problem, Reals
 from coordlab.model.randomness import SEED_LIMIT, Seeds, key, run_seeds
+from coordlab.model.roster import join_names
 
 
 class _Trial(CoordinationModel):
@@ -48,20 +50,26 @@ class Trials:
         return run_seeds(key(self.run_seed, stream) % SEED_LIMIT, start, start + count)
 
     def _curve(self, graph: Graph, seeds: Seeds) -> Reals:
-        if engine_obstacle(self.params):
-            totals = [self._on_mesa(graph, int(seed)) for seed in seeds]
-        else:
-            setup = teams(self.params, self.problem.payoffs[None], as_array([graph]))
-            totals = [
-                play(setup, each).rewards.sum(0) for each in batches(seeds, self.params.trial_plays)
-            ]
-        return np.asarray(np.sum(totals, axis=0) / len(seeds))
+        on_mesa, total = engine_obstacle(self.params), np.zeros(self.params.trial_plays)
+        setup = teams(self.params, self.problem.payoffs[None], as_array([graph]))
+        for start, batch in batches(seeds, self.params.trial_plays):
+            with progress.part(start, len(batch), len(seeds)):
+                total += (
+                    self._on_mesa(graph, batch) if on_mesa else play(setup, batch).rewards.sum(0)
+                )
+        return total / len(seeds)
 
-    def _on_mesa(self, graph: Graph, seed: int) -> list[float]:
+    def _on_mesa(self, graph: Graph, seeds: Seeds) -> Reals:
         shared = {name: getattr(self.params, name) for name in TeamParameters.model_fields}
-        values = shared | {"steps": self.params.trial_plays, "graph": edge_list(graph)}
-        model = _Trial(self.problem, CoordinationParameters.parse(values), seed)
-        model.run_model()
-        return [
-            self.problem.sign * reward for reward in model.datacollector.model_vars["reward"][1:]
-        ]
+        values = shared | {
+            "ids": join_names(range(1, len(graph) + 1)),
+            "steps": self.params.trial_plays,
+            "graph": edge_list(graph),
+        }
+        params, total = CoordinationParameters.parse(values), np.zeros(self.params.trial_plays)
+        for done, seed in enumerate(seeds):
+            model = _Trial(self.problem, params, int(seed))
+            with progress.part(done, 1, len(seeds)):
+                model.run_model()
+            total += model.datacollector.model_vars["reward"][1:]
+        return self.problem.sign * total

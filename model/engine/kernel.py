@@ -136,14 +136,24 @@ def _observe(layout: Layout, memory: Memory) -> None:
 
 @inline
 def _play_block(
-    layout: Layout, memory: Memory, rule: LearningRule, world: World, record: Record, block: int
+    layout: Layout,
+    memory: Memory,
+    rule: LearningRule,
+    world: World,
+    record: Record,
+    block: int,
+    start: int,
+    stop: int,
 ) -> None:
+    """Plays `start` to `stop - 1` of one block of runs."""
     agents, plays = len(layout.agents), len(world.temperatures)
     kept = len(record.actions) // (len(world.keys) * agents)
     keys, problem_starts = load(world.keys, block), load(world.problem_starts, block)
-    mean, best = spread(0.0), spread(-np.inf)
-    _start(layout, memory, rule, world, block)
-    for play in range(plays):
+    mean, best = load(memory.so_far, 0), load(memory.so_far, 1)
+    if start == 0:
+        mean, best = spread(0.0), spread(-np.inf)
+        _start(layout, memory, rule, world, block)
+    for play in range(start, stop):
         for agent in range(agents):
             if layout.tables[layout.agents[agent]["table"]]["kind"] == DENSE:
                 dense.evaluate(layout, memory, rule, agent, mean)
@@ -183,20 +193,35 @@ def _play_block(
                 dense.learn(layout, memory, rule, layout.tables[index], reward)
             else:
                 listed.learn(layout, memory, rule, index, reward)
-    for play in range(plays):  # All at once: one at a time, each cache miss would stall a play.
+    store(memory.so_far, 0, mean)
+    store(memory.so_far, 1, best)
+    for play in range(
+        start, stop
+    ):  # All at once: one at a time, each cache miss would stall a play.
         store(record.rewards, play * len(world.keys) + block, load(memory.rewards, play))
 
 
-def _compile(digest: str) -> Callable[[Layout, Memory, LearningRule, World, Record], None]:
+def _compile(
+    digest: str,
+) -> Callable[[Layout, Memory, LearningRule, World, Record, int, int], None]:
     @njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
-    def play_all(
-        layout: Layout, memory: Memory, rule: LearningRule, world: World, record: Record
+    def play_stretch(
+        layout: Layout,
+        memory: Memory,
+        rule: LearningRule,
+        world: World,
+        record: Record,
+        start: int,
+        stop: int,
     ) -> None:
+        """Plays are counted through all the blocks, one after another."""
         _ = digest
-        for block in range(len(world.keys)):
-            _play_block(layout, memory, rule, world, record, block)
+        plays = len(world.temperatures)
+        for block in range(start // plays, (stop - 1) // plays + 1):
+            first, end = max(0, start - block * plays), min(plays, stop - block * plays)
+            _play_block(layout, memory, rule, world, record, block, first, end)
 
-    return play_all  # type: ignore[no-any-return]
+    return play_stretch  # type: ignore[no-any-return]
 
 
-play_all = _compile(SOURCE_DIGEST)
+play_stretch = _compile(SOURCE_DIGEST)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from coordlab.model.engine.lanes import WIDTH, load, spread, store
 from coordlab.model.engine.maths import SOURCE_DIGEST, normal_pair, uniform
 from coordlab.model.engine.plan import Reals
-from coordlab.model.randomness import Seeds, keys
+from coordlab.model.randomness import GOLDEN, Seeds, keys
 
 
 def _compile(digest: str) -> Callable[..., None]:
@@ -46,6 +46,9 @@ def normals(keys: NDArray[np.uint64], count: int, spreads: Reals) -> Reals:
     return out
 
 
-def noise(seeds: Seeds, plays: int, deviation: float) -> Reals:
-    """The noise on each run's observed reward at each play."""
-    return normals(keys(seeds, "noise"), plays, np.full((1, 1), float(deviation)))[:, :plays]
+def noise(seeds: Seeds, plays: int, deviation: float, first: int = 0) -> Reals:
+    """The noise on each run's observed reward, at `plays` plays from number `first` on."""
+    skipped = first % (2 * WIDTH)  # Numbers are made two rows at a time.
+    moved = keys(seeds, "noise") + np.uint64((first - skipped) * GOLDEN % 2**64)
+    numbers = normals(moved, skipped + plays, np.full((1, 1), float(deviation)))
+    return numbers[:, skipped : skipped + plays]

@@ -63,6 +63,8 @@ class Memory(NamedTuple):
     payoffs: Reals
     """What each constraint paid last."""
     rewards: Reals
+    so_far: Reals
+    """The mean and the best observed reward, kept between two stretches of plays."""
     values: Reals
     scratch: Reals
     places: NDArray[np.uint32]
@@ -142,6 +144,7 @@ def allocate(layout: Layout, constraints: int, plays: int) -> Memory:
         longest=np.zeros(len(tables), np.int64),
         payoffs=rows(constraints),
         rewards=rows(plays),
+        so_far=rows(2),
         values=rows(len(layout.agents) * layout.most_actions),
         scratch=rows(widest + 1),
         places=rows(1, np.uint32),

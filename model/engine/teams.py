@@ -1,5 +1,6 @@
 """Run many LJAL teams on the compiled engine."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coordlab.agents.coordination.ljal import LearningRule
-from coordlab.model.engine.kernel import Record, World, play_all
+from coordlab.model import progress
+from coordlab.model.engine.kernel import Record, World, play_stretch
 from coordlab.model.engine.lanes import WIDTH, rows
 from coordlab.model.engine.normals import noise
 from coordlab.model.engine.plan import Integers, Layout, Reals, allocate, lay_out
 from coordlab.model.problems.structure import Structure
 from coordlab.model.randomness import Seeds, keys
+
+_STRETCH_SECONDS = 0.05  # Compiled code hears no Ctrl-C, so Python must get a turn this often.
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,14 @@ def play(teams: Teams, seeds: Seeds, *, all_actions: bool = False) -> Played:
         rows(blocks * agents * (plays if all_actions else 1), np.uint32),
         rows(blocks * agents, np.uint32),
     )
-    play_all(layout, allocate(layout, len(structure.scopes), plays), teams.rule, world, record)
+    memory, done = allocate(layout, len(structure.scopes), plays), 0
+    stretch = max(1, min(1024, 2**17 // (len(layout.slot_seats) + len(structure.scopes))))
+    while done < blocks * plays:
+        began, stop = time.perf_counter(), min(done + stretch, blocks * plays)
+        play_stretch(layout, memory, teams.rule, world, record, done, stop)
+        stretch = max(1, int(stretch * min(4, _STRETCH_SECONDS / (time.perf_counter() - began))))
+        done = stop
+        progress.report(done / (blocks * plays))
     return Played(
         record.rewards.reshape(plays, -1).T[:count],
         _to_runs(record.actions, blocks, count).reshape(count, -1, agents),

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from coordlab.model.errors import InputError, quoted
+from coordlab.agents.errors import InputError, quoted
 from coordlab.model.problems.problem import MAX_VARIABLES, Constraint, Problem, check_cells
 
 MAX_EDGES = 300_000

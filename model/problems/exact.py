@@ -2,22 +2,22 @@
 
 import functools
 import importlib.util
-import json
-import subprocess
-import sys
-from pathlib import Path
+import math
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from coordlab.agents.coordination.elimination import elimination_order, maximise
-from coordlab.model.problems.problem import Problem, Reals
+from coordlab.model import progress
+from coordlab.model.problems import branch_and_bound
+from coordlab.model.problems.problem import Problem
 from coordlab.model.problems.structure import Structure
+from coordlab.model.problems.whole_numbers import whole_costs
 
 QUICK_CELLS = 2**20
 """The largest table that elimination may build for the `optimum` metric of a run."""
 PATIENT_CELLS = 2**25
-_INTEGER_RANGE = 1e13
+_LONG_CELLS = 2**23  # Python's own integers take several times the memory of NumPy's.
 
 
 class Proof(NamedTuple):
@@ -31,13 +31,7 @@ class Proof(NamedTuple):
 
 @functools.lru_cache(maxsize=16)
 def _order(structure: Structure, limit: int) -> list[int] | None:
-    return elimination_order(structure.sizes, structure.scopes, limit)
-
-
-def _strict_payoffs(problem: Problem) -> Reals:
-    if problem.forbidden is None:
-        return problem.payoffs
-    return np.where(problem.forbidden, -np.inf, problem.payoffs)
+    return elimination_order(structure.sizes, structure.scopes, max(limit, structure.cells))
 
 
 def _proof(problem: Problem, actions: list[int] | None) -> Proof:
@@ -51,11 +45,45 @@ def eliminate(problem: Problem, limit: int = QUICK_CELLS) -> Proof:
     structure = problem.structure
     if problem.function is not None:
         return Proof("not proved", reason="a reward function has no tables to search")
-    order = _order(structure, max(limit, structure.cells))
-    if order is None:
+    if order := _order(structure, limit):
+        costs, top = whole_costs(problem)
+        if top * len(costs) < 2**63:
+            costs = [table.astype(np.int64) for table in costs]
+        else:
+            order = _order(structure, min(limit, _LONG_CELLS))
+    if not order:
         return Proof("not proved", reason="the problem is too wide for variable elimination")
-    tables = structure.tables(_strict_payoffs(problem))
-    return _proof(problem, maximise(structure.sizes, structure.scopes, tables, order))
+    gains = [-table for table in costs]
+    return _proof(
+        problem, maximise(structure.sizes, structure.scopes, gains, order, progress.report)
+    )
+
+
+def best_reward(problem: Problem) -> float | None:
+    """The `optimum` metric of a run, in the problem's own sense; None if it is not quick to find.
+
+    It is added up as a play's reward is, so that the two can be equal. Floats find it much faster
+    than whole numbers, and are trusted when their rounding cannot reach the twelfth digit.
+    """
+    structure = problem.structure
+    order = None if problem.function else _order(structure, QUICK_CELLS)
+    if order is None:
+        return None
+    tables = structure.tables(np.where(problem.forbidden, -np.inf, problem.payoffs))
+    actions = maximise(structure.sizes, structure.scopes, tables, order)
+    if not problem.allows(actions):
+        return None
+    # The best assignment's cells cannot add up to more in size than this.
+    gains = np.maximum.reduceat(problem.payoffs, structure.table_starts).clip(0).sum()
+    reward = problem.reward(actions)
+    if math.ulp(2 * gains + abs(reward)) * len(tables) <= 1e-12 * abs(reward) or not gains:
+        return problem.sign * reward + 0.0
+    with progress.listening(lambda _: None):
+        proof = eliminate(problem)
+    assert proof.actions is not None
+    assert proof.optimum is not None
+    added = problem.sign * problem.reward(proof.actions) + 0.0
+    return added if math.isclose(added, proof.optimum, rel_tol=1e-12) else proof.optimum
 
 
 def prove(problem: Problem, seconds: float = 60.0) -> Proof:
@@ -64,53 +92,16 @@ def prove(problem: Problem, seconds: float = 60.0) -> Proof:
     if proof.status != "not proved" or problem.function is not None:
         return proof
     if importlib.util.find_spec("pytoulbar2") is not None:
-        return _branch_and_bound(problem, seconds)
+        return search(problem, seconds)
     proof = eliminate(problem, PATIENT_CELLS)
     hint = "; the extra 'exact' installs toulbar2, which can do more"
     return proof._replace(reason=proof.reason + hint) if proof.status == "not proved" else proof
 
 
-def _branch_and_bound(problem: Problem, seconds: float) -> Proof:
-    """toulbar2 takes whole costs, so tables are scaled, and its answer is valued afresh."""
-    structure = problem.structure
-    tables = structure.tables(_strict_payoffs(problem))
-    if any(np.isinf(table).all() for table in tables):
-        return _proof(problem, None)
-    costs = [table.max() - table for table in tables]
-    worst = sum(cost[np.isfinite(cost)].max() for cost in costs) or 1.0
-    finite = np.concatenate([cost[np.isfinite(cost)] for cost in costs])
-    # Small whole numbers are exact, and prune far better than large rounded ones.
-    scale = next(
-        (
-            10.0**k
-            for k in range(10)
-            if worst * 10.0**k < _INTEGER_RANGE
-            and np.allclose(finite * 10.0**k, (finite * 10.0**k).round(), rtol=1e-12, atol=0)
-        ),
-        _INTEGER_RANGE / worst,
-    )
-    top = int(worst * scale) + len(costs) + 1
-    task = {
-        "sizes": structure.sizes,
-        "scopes": structure.scopes,
-        "costs": [
-            np.minimum((c * scale).round(), top).astype(np.int64).ravel().tolist() for c in costs
-        ],
-        "top": top,
-    }
-    # Its own process: toulbar2 keeps global state, and only a process can be stopped on time.
-    command = [sys.executable, "-P", str(Path(__file__).with_name("toulbar.py"))]
+def search(problem: Problem, seconds: float) -> Proof:
+    """Branch and bound, by toulbar2."""
     try:
-        done = subprocess.run(
-            command,
-            input=json.dumps(task),
-            capture_output=True,
-            text=True,
-            timeout=seconds,
-            check=True,
-        )
-    except subprocess.TimeoutExpired:
-        return Proof("not proved", reason=f"toulbar2 did not finish in {seconds:g} seconds")
-    except subprocess.CalledProcessError as error:
-        return Proof("not proved", reason=f"toulbar2 failed: {error.stderr.strip()[-200:]}")
-    return _proof(problem, json.loads(done.stdout.splitlines()[-1]))
+        actions = branch_and_bound.minimise(problem.structure, *whole_costs(problem), seconds)
+    except branch_and_bound.NoProofError as error:
+        return Proof("not proved", reason=str(error))
+    return _proof(problem, actions)

@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from coordlab.model.errors import InputError, quoted, unknown
+from coordlab.agents.errors import InputError, quoted, unknown
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 250

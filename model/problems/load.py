@@ -3,7 +3,8 @@
 import functools
 from pathlib import Path
 
-from coordlab.model.errors import InputError
+from coordlab.agents.errors import InputError
+from coordlab.model import progress
 from coordlab.model.files import as_text, naming, read_bytes
 from coordlab.model.problems.dimacs import read_dimacs
 from coordlab.model.problems.payoff_table import read_payoff_table
@@ -30,7 +31,7 @@ def read_problem(
 ) -> Problem:
     """Read a problem file's content, by the ending of its name."""
     suffix, stem = Path(name).suffix.lower(), Path(name).stem
-    with naming(name):
+    with naming(name), progress.stage(f"Reading {Path(name).name}"):
         if suffix not in PROBLEM_SUFFIXES:
             raise InputError(f"a problem file's name ends in one of {', '.join(PROBLEM_SUFFIXES)}.")
         text = as_text(content)
@@ -41,4 +42,6 @@ def read_problem(
         else:
             problem = read_pydcop(text, max_work)
     problem.source = name
+    given = {"colours": colours, "objective": objective}
+    problem.read_with = {option: value for option, value in given.items() if value is not None}
     return problem

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from coordlab.model.errors import InputError, quoted
+from coordlab.agents.errors import InputError, quoted
 from coordlab.model.problems.builtin import action_label
 from coordlab.model.problems.problem import Constraint, Objective, Problem, Reals
 from coordlab.model.spreadsheet import Line, Sheet, is_number, read_sheet

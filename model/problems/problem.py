@@ -6,14 +6,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coordlab.model.errors import InputError, quoted, unknown
+from coordlab.agents.errors import InputError, quoted, unknown
 from coordlab.model.problems.structure import Actions, Structure
 
 Reals = NDArray[np.float64]
@@ -27,6 +27,7 @@ MAX_MAGNITUDE = 1e100
 SPREAD = 100.0
 """Learners see the rewards of a user's problem rescaled to mean 0 and this standard deviation."""
 _PROBES = 200
+_REMEMBERED = 10_000
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,11 @@ class Problem:
         self.sign = 1 if objective == "max" else -1
         self.source = name
         """The file that it came from, if any."""
+        self.read_with: dict[str, Any] | None = None
+        """For a problem from a file, the other parameters that it was read with."""
         self.notes: list[str] = []
         self.constraint_names: Sequence[str] = ()
-        self.forbidden: NDArray[np.bool_] | None = None
-        self.violated: NDArray[np.bool_] | None = None
+        self.forbidden = self.violated = np.zeros(len(payoffs), np.bool_)
         self.function: Callable[[dict[str, Any]], float] | None = None
 
     @classmethod
@@ -142,24 +144,51 @@ class Problem:
             )
         return self.sign * float(result)
 
+    def repeatable_reward(self) -> Callable[[Actions], float]:
+        """`reward` for one run. It refuses a function that gives two answers to one question."""
+        if self.function is None:
+            return self.reward
+        return partial(self._same_as_before, {})
+
+    def _same_as_before(self, answers: dict[tuple[int, ...], float], actions: Actions) -> float:
+        reward = self.reward(actions)
+        before = answers.setdefault(tuple(actions), reward)
+        if not math.isclose(reward, before, rel_tol=1e-9, abs_tol=1e-12):
+            raise InputError(
+                f"The reward function of {quoted(self.name)} is not repeatable: it gave "
+                f"{self.sign * before:g} and then {self.sign * reward:g} for "
+                f"{quoted(self.assignment(actions))}. Take the randomness out of it, and use the "
+                "parameter noise, which follows the seed."
+            )
+        if len(answers) > _REMEMBERED:
+            del answers[next(iter(answers))]
+        return reward
+
     def value(self, actions: Actions) -> float:
         """The worth of a joint action in the problem's own sense, without forbidden cells."""
-        if self.forbidden is None:
+        if self.function is not None:
             return self.sign * self.reward(actions) + 0.0
         places = self.structure.places(actions)
         return self.sign * math.fsum(self.payoffs[places][~self.forbidden[places]]) + 0.0
 
     def allows(self, actions: Actions) -> bool:
         """Whether a joint action avoids every forbidden cell."""
-        return self.forbidden is None or not self.forbidden[self.structure.places(actions)].any()
+        return not self.forbidden[self.structure.places(actions)].any()
 
     def violations(self, actions: Actions) -> list[str]:
         """The hard constraints that a joint action breaks."""
-        if self.violated is None:
+        if not self.constraint_names:
             return []
         return list(
             itertools.compress(self.constraint_names, self.violated[self.structure.places(actions)])
         )
+
+    @cached_property
+    def _probed(self) -> Reals:
+        """A function's rewards for some random joint actions. A tenth are asked for twice."""
+        sizes, reward = self.structure.sizes, self.repeatable_reward()
+        probes = np.random.default_rng(0).integers(0, sizes, (_PROBES, len(sizes))).tolist()
+        return np.array([reward(actions) for actions in probes + probes[::10]])[:_PROBES]
 
     @cached_property
     def scale(self) -> tuple[float, float]:
@@ -169,22 +198,25 @@ class Problem:
             centre = math.fsum(table.mean() for table in tables)
             spread = math.sqrt(math.fsum((table - table.flat[0]).var() for table in tables))
         else:
-            probes = np.random.default_rng(0).integers(
-                0, self.structure.sizes, (_PROBES, len(self.variables))
-            )
-            rewards = np.array([self.reward(actions) for actions in probes.tolist()])
+            rewards = self._probed
             centre, spread = float(rewards.mean()), float((rewards - rewards[0]).std())
         return centre, SPREAD / spread if spread else 1.0
 
     @cached_property
     def soft_spread(self) -> float:
         """On the learners' scale, the spread of the rewards apart from any penalties."""
-        if self.forbidden is None:
+        if not self.violated.any():
             return SPREAD
         tables = self.structure.tables(np.where(self.forbidden, np.nan, self.payoffs))
         allowed = [table[~np.isnan(table)] for table in tables]
         spread = math.sqrt(math.fsum((cells - cells[0]).var() for cells in allowed if cells.size))
         return min(SPREAD, spread * self.scale[1]) or SPREAD
+
+    @cached_property
+    def resolution(self) -> float:
+        """Rewards closer than this count as equal. It is small also beside a huge penalty."""
+        steps = np.diff(np.unique(self._probed if self.function else self.payoffs))
+        return min(1e-5 / self.scale[1], float(steps.min()) / 100 if len(steps) else 1.0)
 
     @cached_property
     def weights(self) -> dict[tuple[int, int], float]:
@@ -201,13 +233,11 @@ class Problem:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when the problem does, so that stored results are not mixed up."""
+        """Changes when the tables do. A function is known only by its answers to the probes."""
         digest = hashlib.sha256(
             repr((self.structure.sizes, self.structure.scopes, self.sign)).encode()
         )
-        digest.update(
-            self.payoffs.tobytes() if self.function is None else repr(self.scale).encode()
-        )
+        digest.update((self._probed if self.function else self.payoffs).tobytes())
         return digest.hexdigest()[:16]
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coordlab.model.errors import InputError, quoted, unknown
+from coordlab.agents.errors import InputError, quoted, unknown
+from coordlab.model import progress
 from coordlab.model.files import naming
 from coordlab.model.problems.expressions import Formula, Value
 from coordlab.model.problems.problem import (
@@ -128,9 +129,15 @@ class _Reader:
             raise self.sections["objective"].error(
                 str(unknown("objective", objective, ("min", "max")))
             )
+        constraints, done = [], 0
+        for each in planned:
+            size = math.prod(self._shape(each.variables)) * (each.work + 1)
+            with progress.part(done, size, work + cells):
+                constraints.append(self._filled(each))
+            done += size
         problem = Problem.from_tables(
             {name: list(self.domains[name].values()) for name in self.free},
-            [self._filled(each) for each in planned],
+            constraints,
             "min" if objective == "min" else "max",
             self.sections["name"].text("name"),
         )
@@ -197,6 +204,8 @@ class _Reader:
             for cell, case in enumerate(cases):
                 names.update(zip(free, case, strict=True))
                 flat[cell] = formula(names)
+                if not cell % 4096:
+                    progress.report(cell / flat.size)
         except InputError as error:
             case_text = ", ".join(
                 f"{v}={x:g}" if type(x) is float else f"{v}={x}" for v, x in names.items()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ class Structure:
         steps = np.asarray(actions)[..., self.scope_agents] * self.scope_strides
         return np.asarray(np.add.reduceat(steps, self.scope_starts[:-1], -1) + self.table_starts)
 
-    def tables(self, flat: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+    def tables(self, flat: NDArray[Any]) -> list[NDArray[Any]]:
         """Views of a flat array, one for each constraint."""
         pieces = np.split(flat, self.table_starts[1:])
         return [piece.reshape(shape) for piece, shape in zip(pieces, self.shapes, strict=True)]

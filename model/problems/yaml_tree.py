@@ -9,7 +9,7 @@ from typing import Literal
 
 import yaml
 
-from coordlab.model.errors import InputError, quoted
+from coordlab.agents.errors import InputError, quoted
 from coordlab.model.files import plain_spaces
 
 MAX_DEPTH = 40

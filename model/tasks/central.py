@@ -21,7 +21,7 @@ class Dispatcher:
 
     def survey(self, workers: Iterable[Worker]) -> None:
         """Learn who holds what now. Work queued at an agent that has left is lost."""
-        present = {worker.unique_id: worker for worker in workers}
+        present = {worker.number: worker for worker in workers}
         self._free = np.pad(self._free, (0, max(0, max(present) + 1 - len(self._free))))
         self._holders = []
         for resource in range(self.settings.n_resources):

@@ -1,7 +1,7 @@
 """The life of tokens, from creation to payment or expiry, and the books that record it."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from random import Random
 
 from coordlab.agents.tasks.settings import Settings
@@ -22,8 +22,9 @@ class Flow:
         """By the step at which their work ends."""
         self.ended: deque[Token] = deque(maxlen=_REMEMBERED)
         self.created = self.completed = self.expired = self.hops = 0
-        self.offered = self.payments = self.hop_costs = 0.0
-        self.traffic: Counter[tuple[int, int]] = Counter()
+        self.offered = self.settled = self.payments = self.hop_costs = 0.0
+        """`settled` is the part of the benefit offered whose tokens have ended."""
+        self.traffic: Counter[tuple[Hashable, Hashable]] = Counter()
         """Tokens sent over each present link, by sender and receiver."""
 
     def create(self, owner: Worker, resource: int, work: int, now: int) -> Token:
@@ -71,6 +72,7 @@ class Flow:
             payment = self.settings.payment(token.work, token.end - token.birth)
             token.path[-1].profit += payment
             self.payments += payment
+            self.settled += self.settings.benefit * token.work
             self.completed += 1
             token.state = "completed"
             self.ended.append(token)
@@ -79,6 +81,7 @@ class Flow:
         """End a token unpaid."""
         token.state, token.end = "expired", step
         token.send_receipts(loss=self.settings.benefit * token.work)
+        self.settled += self.settings.benefit * token.work
         self.expired += 1
         self.ended.append(token)
 

@@ -4,35 +4,42 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
+from coordlab.agents.errors import InputError
 from coordlab.agents.tasks.relations import PEER, SUBORDINATE, UNRELATED
 from coordlab.agents.tasks.worker import Worker
-from coordlab.model.errors import InputError
-from coordlab.model.events import Event
+from coordlab.model.edges import Link
+from coordlab.model.roster import Id
 
 if TYPE_CHECKING:
     from coordlab.model.tasks.network import NetworkModel
 
 
-def apply(model: "NetworkModel[Any]", event: Event) -> None:
-    """Carry out the event, or raise InputError and change nothing."""
-    match event.kind:
+def apply(model: "NetworkModel[Any]", kind: str, target: Any) -> None:
+    """Carry out an intervention, or raise InputError and change nothing."""
+    match kind:
         case "link" | "cut":
-            _relate(model, event)
+            _relate(model, kind, target)
         case "shift":
             if model.params.demand == "uniform":
                 raise InputError("Uniform demand has no favourite resources to shift.")
             model.shift_demand()
         case "rate":
-            model.workload.rate = float(event.arguments[0])
+            model.workload.rate = target
         case "remove":
-            _remove(model, model.workers[event.agents[0]])
+            _remove(model, _present(model, target))
         case "add":
             _add(model)
 
 
-def _relate(model: "NetworkModel[Any]", event: Event) -> None:
-    one, other = (model.workers[number] for number in event.agents)
-    state = UNRELATED if event.kind == "cut" else SUBORDINATE if event.arguments[1] == ">" else PEER
+def _present(model: "NetworkModel[Any]", agent: Id) -> Worker:
+    if agent not in model.workers:
+        raise InputError(f"There is no agent {agent}.")
+    return model.workers[agent]
+
+
+def _relate(model: "NetworkModel[Any]", kind: str, link: Link) -> None:
+    one, other = (_present(model, model.roster[number]) for number in link[:2])
+    state = UNRELATED if kind == "cut" else SUBORDINATE if link.directed else PEER
     if one is not other and one.relation_to(other) == state:
         how = "already have that relation" if state else "have no link to cut"
         raise InputError(f"Agents {one.unique_id} and {other.unique_id} {how}.")
@@ -61,9 +68,9 @@ def _remove(model: "NetworkModel[Any]", worker: Worker) -> None:
 
 
 def _add(model: "NetworkModel[Any]") -> None:
-    """The newcomer gets the next number, and two random peers."""
+    """The newcomer gets the next id, and two random peers."""
     peers = model.population.sample(list(model.workers.values()), 2)
-    worker = model.new_worker(len(model.workers) + len(model.departed) + 1)
+    worker = model.new_worker(model.roster.numbers[model.roster.add()])
     model.enrol(worker)
     for peer in peers:
         model.organisation.relate(worker, peer, PEER)

@@ -2,14 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from coordlab.agents import RULES
 from coordlab.agents.tasks.organisation import Organisation
 from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Relation
 from coordlab.agents.tasks.worker import Worker
 from coordlab.model.base import LabModel, Row
-from coordlab.model.events import Event
 from coordlab.model.randomness import stream
 from coordlab.model.tasks import interventions, panels
 from coordlab.model.tasks.central import Dispatcher
@@ -71,21 +70,21 @@ class NetworkModel(LabModel[P]):
         self.changes = self.links = self._hops_before = 0
         self._adapting = False
         self._edges: list[Edge] = []  # For snapshots, until a relation changes.
-        self._names = dict(enumerate(params.names.split("|"), start=1))
         for worker in self.first_workers():
             self.enrol(worker)
         for source, target, directed in first_links(params, stream(seed, "network")):
             self.organisation.relate(
-                self.workers[source], self.workers[target], SUBORDINATE if directed else PEER
+                self.workers[self.roster[source]],
+                self.workers[self.roster[target]],
+                SUBORDINATE if directed else PEER,
             )
         self.refresh_offers()
 
     def enrol(self, worker: Worker) -> None:
         """Add an agent, as yet without links."""
-        number = worker.unique_id
-        self.workers[number] = worker
-        self.graph.add_node(number, label=self._names.get(number) or str(number))
-        self.workload.draw_favourites([number])
+        self.workers[worker.unique_id] = worker
+        self.add_node(worker.unique_id)
+        self.workload.draw_favourites([worker.unique_id])
 
     def refresh_offers(self) -> None:
         """After a change in who holds what."""
@@ -117,7 +116,9 @@ class NetworkModel(LabModel[P]):
             token = self.flow.create(self.workers[owner], resource, work, now)
             chosen = self.dispatcher.assign(resource, work, now)
             if self.central:
-                self.flow.hand_over(token, self.workers[chosen] if chosen else None, now)
+                self.flow.hand_over(
+                    token, self.workers[self.roster[chosen]] if chosen else None, now
+                )
             else:
                 self.flow.travelling.append(token)
 
@@ -140,7 +141,7 @@ class NetworkModel(LabModel[P]):
         self.graph.remove_edges_from([(a, b), (b, a)])
         for source, target, state in (a, b, after), (b, a, after.reverse):
             if state in (PEER, SUBORDINATE):
-                self.graph.add_edge(source, target, kind="peer" if state == PEER else "hierarchy")
+                self.add_edge(source, target, "peer" if state == PEER else "hierarchy")
             elif state == UNRELATED:
                 del self.flow.traffic[source, target]
         self._edges = []
@@ -178,28 +179,22 @@ class NetworkModel(LabModel[P]):
         step = self.steps - steps_back
         return float(self.datacollector.model_vars[column][step]) if step > 0 else 0.0
 
-    def apply(self, event: Event) -> None:
-        interventions.apply(self, event)
+    def apply(self, kind: str, target: Any) -> None:
+        interventions.apply(self, kind, target)
 
     def node(self, worker: Worker) -> Node:
         """How an agent is drawn."""
         load = min(1.0, max(0.0, worker.free - self.steps) / max(self.params.backlog, 1.0))
-        return Node(worker.unique_id, load=round(load, 2))
+        return Node(worker.number, load=round(load, 2))
 
     def snapshot(self, since: int | None = None) -> Snapshot:
         after = self.steps - 1 if since is None else since
         ended = itertools.takewhile(lambda token: token.end > after, reversed(self.flow.ended))
         tokens = [
-            TokenView(
-                token.number, token.path[-1].unique_id, token.path[-2:][0].unique_id, token.state
-            )
+            TokenView(token.number, token.path[-1].number, token.path[-2:][0].number, token.state)
             for token in itertools.chain(self.flow.alive(), ended)
         ]
-        self._edges = self._edges or [
-            Edge(a, b, kind)
-            for a, b, kind in self.graph.edges(data="kind")
-            if kind != "peer" or a < b
-        ]
+        self._edges = self._edges or self.drawn_edges()
         return Snapshot(
             step=self.steps,
             nodes=list(map(self.node, self.workers.values())),
@@ -210,7 +205,8 @@ class NetworkModel(LabModel[P]):
     def inspect(self, kind: str, numbers: Sequence[int]) -> Inspection | None:
         if kind == "token":
             return panels.token(self, numbers[0])
-        if not all(number in self.workers for number in numbers):
+        present = {worker.number: worker for worker in self.workers.values()}
+        if not all(number in present for number in numbers):
             return None
-        workers = [self.workers[number] for number in numbers]
+        workers = [present[number] for number in numbers]
         return panels.worker(self, *workers) if kind == "agent" else panels.link(self, *workers)

@@ -1,7 +1,7 @@
 """Looks inside the agents, links and tokens of a task network."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from coordlab.agents.tasks.learn_adapt import LearnAdapt, Negotiation
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from coordlab.model.tasks.network import NetworkModel
 
 
-def _name(model: "NetworkModel[Any]", number: int) -> str:
-    return str(model.graph.nodes[number]["label"]) if number in model.graph else f"{number} (gone)"
+def _name(model: "NetworkModel[Any]", agent: Hashable) -> str:
+    return model.roster.label(agent) + ("" if agent in model.graph else " (gone)")
 
 
 def _names(model: "NetworkModel[Any]", workers: Iterable[Worker]) -> str:
@@ -79,7 +79,7 @@ def token(model: "NetworkModel[Any]", number: int) -> Inspection | None:
     }
     if found.state in ("accepted", "completed"):
         about["Payment"] = model.settings.payment(found.work, found.end - found.birth)
-    path = [each.unique_id for each in found.path]
+    path = [each.number for each in found.path]
     return Inspection(title=f"Token #{number}", panels=[facts("", about)], path=path)
 
 
@@ -100,7 +100,9 @@ def link(model: "NetworkModel[Any]", one: Worker, other: Worker) -> Inspection:
     if talks is None:
         about["Last negotiation"] = "none"
     panels = [facts("", about), *(_negotiation(model, talks) if talks else [])]
-    return Inspection(title=f"Link between {a} and {b}", panels=panels, path=[i, j])
+    return Inspection(
+        title=f"Link between {a} and {b}", panels=panels, path=[one.number, other.number]
+    )
 
 
 def _negotiation(model: "NetworkModel[Any]", talks: Negotiation) -> list[Panel]:

@@ -1,17 +1,19 @@
 """The parameters of the task network and the workshop."""
 
 import dataclasses
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
 import networkx as nx
 
 from coordlab.agents import RULES
+from coordlab.agents.errors import InputError, unknown
 from coordlab.agents.tasks.settings import Settings
 from coordlab.model.edges import Link, check_links, format_links, parse_links
-from coordlab.model.errors import InputError, unknown
 from coordlab.model.graph_files import brought_graph
 from coordlab.model.parameters import MAX_STEPS, Parameters, parameter
+from coordlab.model.roster import join_names, split_names
 
 MAX_AGENTS = 10_000
 
@@ -42,7 +44,7 @@ class NetworkParameters(Parameters):
         "The starting organisation: random, links such as 1-2,1>3 (1 above 3), or a .csv or "
         ".graphml file.",
     )
-    names: str = parameter("", "Names of the agents, split by |. A network file fills this in.")
+    names: str = parameter("", "What pictures call the agents, split by |.")
     peer_share: float = parameter(0.5, "Chance that a starting link joins peers.", 0, 1)
     n_resources: int = parameter(20, "Types of resource.", 1, 200)
     min_capacity: int = parameter(2, "Least work that an agent does in a step.", 1, 1000)
@@ -117,6 +119,13 @@ class NetworkParameters(Parameters):
         self.check_order("min_work", "max_work")
         self.check_order("favourites", "n_resources")
 
+    def labels(self) -> list[str]:
+        return split_names(self.names)
+
+    def methods(self) -> list[tuple[str, Collection[str], Collection[str]]]:
+        offered = {name for rule in RULES.values() for name in rule.reads}
+        return [(f"adaptation={self.adaptation}", RULES[self.adaptation].reads, offered)]
+
     def check_order(self, low: str, high: str) -> None:
         """Refuse one parameter above another."""
         if getattr(self, low) > getattr(self, high):
@@ -128,11 +137,15 @@ class NetworkParameters(Parameters):
         if brought := brought_graph(self.network, folder):
             names = [] if brought.consecutive else brought.labels
             links, agents = brought.links(names), max(brought.numbers(names).values(), default=0)
-            if names:
-                self.replace(names="|".join(name.replace("|", "/") for name in names))
+            nodes = dict(zip(brought.labels, brought.nodes, strict=True))
+            order = sorted(nodes, key=brought.numbers(names).__getitem__)
+            self.adopt([nodes[label] for label in order], brought)
+            labels = [str(brought.nodes[nodes[label]].get("label", label)) for label in order]
+            if labels != order and not self.names:
+                self.replace(names=join_names(labels))
                 self.model_fields_set.add("names")
         elif isinstance(self.network, str) and set(self.network) & set("->"):
-            links = parse_links(self.network, self.names.split("|"))
+            links = parse_links(self.network, self.labels())
             agents = max(max(link.source, link.target) for link in links)
         else:
             raise unknown("network", self.network, ["random", "or links such as 1-2,1>3"])
@@ -205,3 +218,8 @@ class WorkshopParameters(NetworkParameters):
         super().settle(folder)
         self.derive(skills=min(self.skills, self.n_resources))
         self.check_order("skills", "n_resources")
+
+    def methods(self) -> list[tuple[str, Collection[str], Collection[str]]]:
+        offered = ("max_partners", "temperature", "cooling", "uniform_plays")
+        reads = {"ljal": offered, "independent": offered[1:], "none": ()}[self.learning]
+        return [*super().methods(), (f"learning={self.learning}", reads, offered)]

@@ -97,8 +97,9 @@ class WorkshopModel(NetworkModel[WorkshopParameters]):
             artisan.rebuild(artisan.partners, self.log)
 
     def _share(self, steps: int) -> float | None:
-        offered = self.flow.offered - self.earlier("offered", steps)
-        return ratio(self.profit - self.earlier("profit", steps), offered)
+        """Profit over the worth of the tokens that ended in the same stretch, so at most 1."""
+        settled = self.flow.settled - self.earlier("settled", steps)
+        return ratio(self.profit - self.earlier("profit", steps), settled)
 
     def measure(self) -> Row:
         return {
@@ -107,6 +108,7 @@ class WorkshopModel(NetworkModel[WorkshopParameters]):
             if self.steps >= self.params.lifetime
             else None,
             "offered": self.flow.offered,
+            "settled": self.flow.settled,
             "watch_edges": sum(len(artisan.partners) for artisan in self.artisans),
             **super().measure(),
         }
@@ -119,7 +121,9 @@ class WorkshopModel(NetworkModel[WorkshopParameters]):
         snapshot = super().snapshot(since)
         for artisan in self.artisans:
             snapshot["edges"] += [
-                Edge(artisan.unique_id, j, "follows") for j in artisan.partners if j in self.workers
+                Edge(artisan.number, self.workers[j].number, "follows")
+                for j in artisan.partners
+                if j in self.workers
             ]
         return snapshot
 
@@ -134,19 +138,21 @@ class WorkshopModel(NetworkModel[WorkshopParameters]):
             names = {
                 number: list(map(action_label, each.skills)) for number, each in everyone.items()
             }
-            artisan, skills = everyone[numbers[0]], names[numbers[0]]
+            artisan, skills = everyone[self.roster[numbers[0]]], names[self.roster[numbers[0]]]
             values = artisan.table.expected_values()
             inspection["panels"] += [
                 facts(
                     "Choosing a skill",
                     {
                         "Skills": listing(skills),
-                        "Watches": listing(artisan.partners),
+                        "Watches": listing(map(self.roster.label, artisan.partners)),
                         "Temperature": self.temperature,
                     },
                 ),
                 *table_panels(
-                    artisan.table, skills, [(str(j), names[j]) for j in artisan.partners]
+                    artisan.table,
+                    skills,
+                    [(self.roster.label(j), names[j]) for j in artisan.partners],
                 ),
                 bars("Expected value of each skill", skills, values),
                 bars(

@@ -1,6 +1,6 @@
 """The random world of a task network: who holds what, the first links, and the stream of tasks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from random import Random
 
 from coordlab.model.edges import Link, parse_links
@@ -46,15 +46,15 @@ class Workload:
     def __init__(self, params: NetworkParameters, random: Random) -> None:
         self.params, self.random = params, random
         self.rate = params.task_rate
-        self.favourites: dict[int, list[int]] = {}
+        self.favourites: dict[Hashable, list[int]] = {}
 
-    def draw_favourites(self, agents: Iterable[int]) -> None:
+    def draw_favourites(self, agents: Iterable[Hashable]) -> None:
         """Give these agents new favourite resources, whatever they hold."""
         count = 0 if self.params.demand == "uniform" else self.params.favourites
         for agent in agents:
             self.favourites[agent] = self.random.sample(range(self.params.n_resources), count)
 
-    def subtasks(self) -> Iterator[tuple[int, int, int]]:
+    def subtasks(self) -> Iterator[tuple[Hashable, int, int]]:
         """One step's new subtasks, as owner, resource and work."""
         params, random = self.params, self.random
         for owner, favourites in self.favourites.items():

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from coordlab.experiments import Experiment, Results, replay
+from coordlab.experiments.conclusion import compare
 from coordlab.experiments.experiment import Setting
 from coordlab.experiments.statistics import shown
 from coordlab.experiments.timing import guess_seconds
@@ -216,11 +217,14 @@ def bands(results: Results) -> Message:
     if len(rows) == 1:
         text += f"{means[0]}."
     else:
-        gap, half = rows[1][f"{metric}_diff"], rows[1][f"{metric}_diff_ci95"]
-        verdict = f"{'B' if gap > 0 else 'A'} is higher" if abs(gap) > half else "Too close to call"
-        text += (
-            f"A {means[0]}, B {means[1]}. {verdict}: B \N{MINUS SIGN} A = {shown(gap, half, '+')}."
+        sign, obstacle, difference = compare(results, 1, metric)
+        verdict = ("Too close to call", "B is higher", "A is higher")[sign]
+        verdict = (
+            f"No verdict: {obstacle}"
+            if obstacle
+            else f"{verdict}: B \N{MINUS SIGN} A = {difference}"
         )
+        text += f"A {means[0]}, B {means[1]}. {verdict}."
     if results.failed:
         text += f" {results.failed} runs are left out. {results.failures[0]['error']}"
     return {"sides": sides, "text": text}

@@ -12,13 +12,13 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field, ValidationError, validate_call
 
-from coordlab.experiments import Experiment, Results
+from coordlab.agents.errors import unknown
+from coordlab.experiments import Experiment, Results, own_code
 from coordlab.experiments.sweeps import SweepFile
 from coordlab.experiments.timing import guess_seconds
 from coordlab.experiments.toml_files import read_toml
 from coordlab.experiments.writing import to_csv
 from coordlab.model import MODELS, InputError, model_type
-from coordlab.model.errors import unknown
 from coordlab.model.parameters import Plain, checked_seed
 from coordlab.model.randomness import fresh_seed
 from coordlab.viz.dashboard.background import Background, Backgrounds, Present
@@ -218,7 +218,7 @@ class Session:
     def on_many_runs(self) -> Message:
         """Start computing means and intervals for the charts."""
         experiment = self.lab.many_runs()
-        settings = [setting.identity() for setting in experiment.settings]
+        settings = [(each.identity(), own_code.digest(each.params)) for each in experiment.settings]
         return self._follow(repr((experiment.model, settings, experiment.seed)), experiment, bands)
 
     @validate_call

@@ -1,6 +1,7 @@
 """One side of the page: a live model that can be stepped, rewound and looked into."""
 
 import io
+from numbers import Real
 from typing import Any
 
 import networkx as nx
@@ -17,13 +18,21 @@ Message = dict[str, Any]
 _MOST_TOKENS = 3000  # More could not be told apart on a screen.
 
 
+def _writable(graph: nx.DiGraph) -> nx.DiGraph:
+    """GraphML holds numbers, truth values and text. Any other attribute becomes text."""
+    copy = graph.copy()
+    for *_, data in [*copy.nodes(data=True), *copy.edges(data=True)]:
+        data.update({k: str(v) for k, v in data.items() if not isinstance(v, Real | str)})
+    return copy
+
+
 class Side:
     """Rewinding keeps no history: the seed and the events replay any step exactly."""
 
     def __init__(self, kind: ModelType, params: Parameters, seed: int) -> None:
         self.kind, self.params, self.seed = kind, params, seed
         self.columns = [column for curve in kind.curves for column in curve.columns]
-        self.notices: list[str] = []
+        self.notices = [f"{who} does not use {name}." for name, who in params.ignored().items()]
         self.model: LabModel[Any] = kind(params, run_seed=seed)
         self.layout = Layout(self.model)
         self._begin()
@@ -88,7 +97,7 @@ class Side:
             del frame["edges"]
         else:
             self._edges_sent = frame["edges"]
-        if new := set(model.graph) - self._known:
+        if new := {node.number for node in frame["nodes"]} - self._known:
             labels = model.labels()
             frame["places"] = [[number, labels[number], *self.layout[number]] for number in new]
             self._known |= new
@@ -108,7 +117,7 @@ class Side:
             return "csv", to_csv(frame.reset_index()).encode()
         if what == "graph":
             buffer = io.BytesIO()
-            nx.write_graphml(model.graph, buffer)
+            nx.write_graphml(_writable(model.graph), buffer)
             return "graphml", buffer.getvalue()
         if what == "picture":
             from coordlab.viz.figures import scene, style  # matplotlib is slow to load.

@@ -2,7 +2,6 @@
 
 import io
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from coordlab.model import LabModel
+from coordlab.model import LabModel, progress
 from coordlab.model.views import Edge, Node, Snapshot
 from coordlab.viz import words
 from coordlab.viz.figures.style import COLOURS, FAINT, INK, MUTED, image, pen, short, styled
@@ -175,17 +174,15 @@ def scene(model: LabModel[Any], layout: Layout) -> Figure:
     return figure
 
 
-def film(
-    model: LabModel[Any], frames: int = 50, on_frame: Callable[[], object] = lambda: None
-) -> bytes:
+def film(model: LabModel[Any], frames: int = 50) -> bytes:
     """Run the model to its end, and return an animated GIF of evenly spaced moments."""
     layout, pictures = Layout(model), []
     for step in np.unique(np.linspace(1, model.params.steps, frames).round()):
         while model.steps < step:
             model.step()
+            progress.report(model.steps / model.params.steps)
         picture = Image.open(io.BytesIO(image(scene(model, layout), dpi=80))).convert("RGB")
         pictures.append(picture.quantize(64, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE))
-        on_frame()
     buffer = io.BytesIO()
     durations = [200] * (len(pictures) - 1) + [2000]
     pictures[0].save(

@@ -216,11 +216,11 @@ class LabPage {
     if (!this.tool) return this.select(side, hit);
     const agent = hit?.near;
     if (this.tool === "cut" && hit?.kind === "edge") {
-      this.intervene(`cut ${hit.numbers.join(">")}`, side);
+      this.intervene(`cut #${hit.numbers.join(">#")}`, side);
     } else if (this.tool === "remove" && agent) {
-      this.intervene(`remove ${agent}`, side);
+      this.intervene(`remove #${agent}`, side);
     } else if (this.tool !== "cut" && agent && this.firstPick?.side === side) {
-      this.intervene(`link ${this.firstPick.agent}${this.tool}${agent}`, side);
+      this.intervene(`link #${this.firstPick.agent}${this.tool}#${agent}`, side);
       this.firstPick = null;
     } else if (this.tool !== "cut") {
       this.firstPick = agent && { side, agent };

@@ -37,8 +37,9 @@ class Settings {
     const values = this.draft[this.side];
     if (value === "") delete values[name];
     else values[name] = value;
-    if (name === "problem") for (const tied of ["n_agents", "n_actions", "graph", "degree", "objective"]) delete values[tied];
-    if (name === "network") for (const tied of ["n_agents", "names"]) delete values[tied];
+    if (name === "problem") for (const tied of ["n_agents", "n_actions", "graph", "degree", "objective", "ids"]) delete values[tied];
+    if (name === "network") for (const tied of ["n_agents", "names", "ids"]) delete values[tied];
+    if (name === "graph") delete values.ids;
     this.touch();
   }
 

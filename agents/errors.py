@@ -22,3 +22,8 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
         return InputError(f"Unknown {what} {quoted(name)}. Did you mean {close[0]!r}?")
     listed = ", ".join(names[:50]) + (", ..." if len(names) > 50 else "")
     return InputError(f"Unknown {what} {quoted(name)}. Choose from: {listed or 'none'}.")
+
+
+def described(error: Exception) -> str:
+    """An error in one line. Ours need no name before their message."""
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,36 @@
+"""Ctrl-C ends a command within two seconds, whatever it is doing."""
+
+import contextlib
+import os
+import signal
+import socket
+import threading
+import time
+
+STATUS = 130
+_GRACE_SECONDS = 1.2
+
+
+def guard() -> None:
+    """Python notices Ctrl-C only between its own instructions, and libraries may swallow it.
+
+    So a thread hears of the signal directly, and ends the process if it has not ended by itself.
+    Files are written whole or not at all, so nothing stored is harmed.
+    """
+    heard, told = socket.socketpair()
+    told.setblocking(False)
+    signal.set_wakeup_fd(told.detach(), warn_on_full_buffer=False)
+    threading.Thread(target=_end_after_ctrl_c, args=(heard,), daemon=True).start()
+
+
+def _end_after_ctrl_c(heard: socket.socket) -> None:
+    while signal.SIGINT not in heard.recv(64):
+        pass
+    time.sleep(_GRACE_SECONDS)
+    import psutil
+
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            child.terminate()
+    os.write(2, b"\nStopped.\n")
+    os._exit(STATUS)

@@ -1,0 +1,55 @@
+"""How far long work has come. The work reports, and whoever started it may listen.
+
+A listener may raise an exception, which stops the work at its next report.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+
+Listener = Callable[[float], None]
+"""Told the share of the work that is done, from 0 to 1."""
+Display = Callable[[str], AbstractContextManager[Listener]]
+"""Given a title, makes a listener such as a progress bar."""
+
+
+def _ignore(_share: float) -> None:
+    pass
+
+
+_listener: ContextVar[Listener] = ContextVar("listener", default=_ignore)
+display: ContextVar[Display] = ContextVar("display", default=lambda _: nullcontext(_ignore))
+"""What shows each `stage`. The command line sets it."""
+
+
+def report(share: float) -> None:
+    """Say how much of the present piece of work is done."""
+    listener()(share)
+
+
+def listener() -> Listener:
+    """Whoever hears the present piece of work."""
+    return _listener.get()
+
+
+@contextmanager
+def listening(new: Listener) -> Iterator[None]:
+    """Hear the reports of the work inside."""
+    token = _listener.set(new)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def part(start: float, size: float, whole: float) -> AbstractContextManager[None]:
+    """The work inside is the stretch from `start` to `start + size` of a larger piece."""
+    outer = listener()
+    return listening(lambda share: outer((start + share * size) / whole))
+
+
+@contextmanager
+def stage(title: str) -> Iterator[None]:
+    """A piece of work that gets a progress bar of its own, if it turns out to take long."""
+    with display.get()(title) as shown, listening(shown):
+        yield
