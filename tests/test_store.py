@@ -163,7 +163,7 @@ from coordlab.experiments import sweep
 def show_peak():  # Python and NumPy count their memory in one place, and Arrow in another.
     print(tracemalloc.get_traced_memory()[1], pyarrow.default_memory_pool().max_memory())
 
-for runs in 100, 40_000, 400_000:  # The first loads the engine.
+for runs in 100, 70_000, 700_000:  # The first loads the engine.
     tracemalloc.stop()
     tracemalloc.start()
     spec = {"model": "coordination", "steps": 2, "parameters": {"problem": "climbing"}}
