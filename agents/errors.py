@@ -1,7 +1,8 @@
 """The one error that bad input raises, in Python, on the command line and in the page."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -27,3 +28,12 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
 def described(error: Exception) -> str:
     """An error in one line. Ours need no name before their message."""
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put the name of a file, or of a place in it, before any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

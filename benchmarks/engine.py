@@ -14,8 +14,6 @@ import numpy as np
 from coordlab.experiments.statistics import Estimate
 from coordlab.model import CoordinationModel, run_seeds
 from coordlab.model.coordination.ensemble import play_runs
-from coordlab.model.coordination.graphs import draw_graph
-from coordlab.model.coordination.parameters import CoordinationParameters
 
 ROUNDS = 9
 
@@ -29,8 +27,8 @@ def rate(work: Callable[[int], object], runs: int) -> float:
 
 def compare(graph: str, scale: int) -> None:
     """Print the rates, and the ratios within each round."""
-    params, rng = CoordinationParameters.parse({"graph": graph}), np.random.default_rng(0)
-    partners = [sorted(each) for each in draw_graph(params, 0)]
+    setup, rng = CoordinationModel.prepare({"graph": graph}), np.random.default_rng(0)
+    partners = [sorted(each) for each in setup.draw_graph(0)]
     baseline_rewards: list[float] = []
 
     def numpy(runs: int) -> None:
@@ -38,11 +36,11 @@ def compare(graph: str, scale: int) -> None:
 
     def mesa(runs: int) -> None:
         for seed in range(runs):
-            CoordinationModel(params, run_seed=seed).run_model()
+            CoordinationModel(setup=setup, run_seed=seed).run_model()
 
     def engine(runs: int) -> list[float]:
         return [
-            played.rewards[:, -1].mean() for played, _ in play_runs(params, run_seeds(0, 0, runs))
+            played.rewards[:, -1].mean() for played, _ in play_runs(setup, run_seeds(0, 0, runs))
         ]
 
     def two_cores(runs: int) -> None:

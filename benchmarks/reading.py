@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from coordlab.experiments.statistics import Estimate
-from coordlab.model.problems.load import read_problem
+from coordlab.model.formats.problems import read_problem
 
 
 def pydcop(size: int) -> str:

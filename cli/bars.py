@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 
 from tqdm import tqdm
 
-from coordlab.experiments.timing import Pace
-from coordlab.model import progress
+from coordlab.experiments.running.timing import Pace
+from coordlab.model.core import progress
 
 _QUIET_SECONDS = 2.0
 

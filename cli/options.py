@@ -50,7 +50,7 @@ plugin = click.option(
     metavar="FILE.py",
     expose_value=False,
     callback=_load_plugins,
-    help="Run your own file that registers a learner or a rule.",
+    help="Run your own file that registers a learner, a rule or a model.",
 )
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -72,6 +72,6 @@ def check_writable(path: Path, force: bool) -> None:
 def show_progress() -> None:
     """Give each long stage of this command's work a bar."""
     from coordlab.cli.bars import bar
-    from coordlab.model.progress import display
+    from coordlab.model.core.progress import display
 
     click.get_current_context().call_on_close(partial(display.reset, display.set(bar)))

@@ -20,10 +20,17 @@ def parameters(models: tuple[str, ...]) -> None:
         )
         click.echo("| name | default | values | meaning |\n|---|---|---|---|")
         for each in kind.parameters_type.describe():
-            span = "" if each["low"] is None else f"{each['low']:,.9g} to {each['high']:,.9g}"
+            low, high = ("any" if x is None else f"{x:,.9g}" for x in (each["low"], each["high"]))
+            span = "" if low == high == "any" else f"{low} to {high}"
             default = "none" if each["default"] in (None, "") else each["default"]
             meaning = each["help"].replace("|", "\\|")
+            for slot, methods in each["only_with"].items():
+                meaning += f" For `{slot}` {' or '.join(methods)}."
             click.echo(
                 f"| `{each['name']}` | {default} | {', '.join(each['choices']) or span} | "
                 f"{meaning} |"
             )
+        for slot, offered in kind.parameters_type.slots.items():
+            click.echo(f"\n| `{slot}` | source | sees |\n|---|---|---|")
+            for name, method in offered.items():
+                click.echo(f"| {name} | {method.source} | {method.sees} |")

@@ -100,14 +100,15 @@ def export(
     """Write PROBLEM, as the run with this seed faces it, as pyDCOP YAML."""
     if out:
         options.check_writable(out, force)
-    from coordlab.experiments.writing import write_text
+    from coordlab.experiments.storage.writing import write_text
     from coordlab.model import CoordinationModel, to_pydcop
+    from coordlab.model.core.parameters import checked_seed
+    from coordlab.model.core.randomness import fresh_seed
 
     options.show_progress()
-    model = CoordinationModel(
-        CoordinationModel.parameters_type.parse(values | {"problem": problem}), run_seed=seed
-    )
-    text = f"# Exported by Coordlab, seed {model.run_seed}\n{to_pydcop(model.problem)}"
+    setup = CoordinationModel.prepare(values | {"problem": problem})
+    seed = fresh_seed() if seed is None else checked_seed(seed)
+    text = f"# Exported by Coordlab, seed {seed}\n{to_pydcop(setup.draw_problem(seed))}"
     if out:
         write_text(out, text)
     else:

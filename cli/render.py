@@ -32,18 +32,18 @@ def render(
     if kind not in ("png", "svg", "gif"):
         raise click.UsageError("The name after --out must end in .png, .svg or .gif.")
     options.check_writable(out, force)
-    from coordlab.experiments.writing import atomic
-    from coordlab.model import model_type, progress
-    from coordlab.model.parameters import check_used
+    from coordlab.experiments.storage.writing import atomic
+    from coordlab.model import model_type
+    from coordlab.model.core import progress
+    from coordlab.model.core.scenario import check_used
     from coordlab.viz.figures.scene import film, scene
     from coordlab.viz.figures.style import image
     from coordlab.viz.layout import Layout
 
     options.show_progress()
     build = model_type(model)
-    params = build.parameters_type.parse(options.with_steps(values, steps))
-    check_used([params])
-    run = build(params, run_seed=seed)
+    check_used([setup := build.prepare(options.with_steps(values, steps))])
+    run = build(setup=setup, run_seed=seed)
     with progress.stage(model):
         if kind == "gif":
             content = film(run, frames)

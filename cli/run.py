@@ -82,14 +82,13 @@ def _print_json(results: "Results") -> None:
 
 def _print_summary(results: "Results") -> None:
     from coordlab.experiments.statistics import shown
-    from coordlab.viz.words import label
 
     row, manifest, setting = results.summary.iloc[0], results.manifest, results.settings[0]
     runs = f"{row['runs']:,} runs, mean ± 95% interval" if manifest["runs"] > 1 else "1 run"
     printing.say(f"{manifest['model']} ({setting['label']}), seed {manifest['seed']}, {runs}")
     printing.table(
         [
-            (name, shown(row[name], row[f"{name}_ci95"]), label(name, setting["minimise"]))
+            (name, shown(row[name], row[f"{name}_ci95"]), results.label(name))
             for name in results.metrics
         ]
     )

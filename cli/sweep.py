@@ -26,17 +26,20 @@ def sweep(
 ) -> None:
     """Run the experiment that a TOML FILE describes."""
     from coordlab.cli.bars import counting_runs
-    from coordlab.experiments import load_sweep, pools, run_experiment, timing
+    from coordlab.experiments import load_sweep, run_experiment
     from coordlab.experiments.conclusion import conclusion
+    from coordlab.experiments.running import pools, timing
     from coordlab.experiments.statistics import shown
 
     options.show_progress()
     experiment = load_sweep(file)
     if dry_run:
         cores = max(1, min(jobs or pools.cores(), experiment.total_runs))
-        time = datetime.timedelta(seconds=round(timing.measure_seconds(experiment) / cores + 3))
+        runs = dict.fromkeys(range(len(experiment.cases)), experiment.runs)
+        seconds = timing.work_seconds(experiment, runs, careful=True)
+        time = datetime.timedelta(seconds=round(seconds / cores + 3))
         printing.say(
-            f"{experiment.total_runs:,} runs: {len(experiment.settings):,} settings, "
+            f"{experiment.total_runs:,} runs: {len(experiment.cases):,} settings, "
             f"{experiment.runs:,} runs each."
         )
         printing.say(f"Estimated time on {cores} cores: about {time} (hours:minutes:seconds).")
@@ -63,7 +66,7 @@ def sweep(
         )
         for row in results.summary.to_dict("records")
     ]
-    printing.say(f"{experiment.model}, seed {results.manifest['seed']}, mean ± 95% interval")
+    printing.say(f"{experiment.model.name}, seed {results.manifest['seed']}, mean ± 95% interval")
     printing.table([("setting", "runs", metric, "paired difference"), *rows])
     for sentence in ["", *conclusion(results), f"Report: {out / 'report.html'}"]:
         printing.say(sentence)

@@ -1,4 +1,4 @@
-"""A learner of your own: frequency-maximum Q-learning (Kapetanakis and Kudenko 2002).
+"""A learner of your own, with an option: frequency-maximum Q-learning.
 
 coordlab run coordination --plugin examples/frequency_maximum.py --set learner=fmq
 """
@@ -6,21 +6,22 @@ coordlab run coordination --plugin examples/frequency_maximum.py --set learner=f
 import numpy as np
 from numpy.typing import NDArray
 
-from coordlab.agents import Learner, register_learner
-
-OPTIMISM = 10.0
+from coordlab.agents import Learner, Option, register_learner
 
 
 @register_learner("fmq")
 class FrequencyMaximum(Learner):
     """Adds to Q a bonus for an action's best reward, by how often the action earned it."""
 
+    source = "Kapetanakis and Kudenko 2002"
+    optimism = Option(10.0, "Weight of the bonus.", 0, 1000)
+
     def forget(self) -> None:
         self.q, self.tries = np.zeros(self.n_actions), np.zeros(self.n_actions)
         self.best, self.times_best = np.zeros(self.n_actions), np.zeros(self.n_actions)
 
     def values(self) -> NDArray[np.float64]:
-        return self.q + OPTIMISM * self.best * self.times_best / np.maximum(self.tries, 1)
+        return self.q + self.optimism * self.best * self.times_best / np.maximum(self.tries, 1)
 
     def learn(self, action: int, partner_actions: tuple[int, ...], reward: float) -> None:
         self.tries[action] += 1

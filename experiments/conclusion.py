@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from coordlab.experiments.results import Results
 from coordlab.experiments.statistics import LEVEL, shown
+from coordlab.experiments.storage.results import Results
 
 _MOST_SENTENCES = 12
 

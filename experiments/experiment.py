@@ -1,53 +1,43 @@
 """An experiment: some settings of one model, each run on the same seeds."""
 
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from coordlab.agents.errors import unknown
-from coordlab.model import InputError, ModelType, model_type
-from coordlab.model.coordination.ensemble import engine_obstacle
-from coordlab.model.coordination.parameters import CoordinationParameters, TeamParameters
-from coordlab.model.parameters import Parameters, check_used, checked_seed
+from coordlab.agents.errors import InputError, unknown
+from coordlab.model import ModelType, model_type
+from coordlab.model.core.parameters import Plain, checked_seed
+from coordlab.model.core.scenario import Scenario, check_used
 
 Engine = Literal["auto", "mesa", "compiled"]
 MAX_RUNS = 100_000_000
 CONTENT = "content "
 
 
+def identity(scenario: Scenario[Any]) -> dict[str, Plain]:
+    """The parameters that decide the results, with a problem's tables by their content."""
+    unused = {"ids", "names", *scenario.unused}
+    values = {k: value for k, value in scenario.params.plain().items() if k not in unused}
+    if (problem := scenario.own_problem) and not problem.function:
+        values["problem"] = f"{CONTENT}{problem.fingerprint}"
+    return values
+
+
 @dataclass(frozen=True)
-class Setting:
-    """One set of parameters."""
+class Case:
+    """One row of an experiment. Tables call it a setting."""
 
     label: str
-    params: Parameters
+    scenario: Scenario[Any]
     baseline: int | None = None
-    """The index of the setting that this one is compared with."""
-
-    @functools.cached_property
-    def obstacle(self) -> str | None:
-        """Why the compiled engine does not apply, if it does not."""
-        if isinstance(self.params, TeamParameters):
-            return engine_obstacle(self.params)
-        return "the compiled engine plays only the coordination and graph-learning models"
-
-    def identity(self) -> dict[str, Any]:
-        """The parameters that decide the results, with a problem's tables by their content."""
-        unused = {"ids", "names", *self.params.ignored()}
-        values = {k: value for k, value in self.params.plain().items() if k not in unused}
-        problem = getattr(self.params, "own_problem", None)
-        if problem and not problem.function:
-            values["problem"] = f"{CONTENT}{problem.fingerprint}"
-        return values
+    """The index of the case that this one is compared with."""
 
 
 @dataclass(frozen=True)
 class Experiment:
     """With no `seed`, one is drawn, or taken from the folder that is being resumed."""
 
-    model: str
-    settings: list[Setting]
+    cases: list[Case]
     runs: int = 1
     seed: int | None = None
     name: str = ""
@@ -59,7 +49,8 @@ class Experiment:
     engine: Engine = "auto"
 
     def __post_init__(self) -> None:
-        names = self.model_type.metric_names
+        if not (names := self.model.metric_names):
+            raise InputError(f"The model {self.model.name} declares no metric_names.")
         if self.metric not in (None, *names):
             raise unknown("metric", self.metric, names)
         if not 1 <= self.runs <= MAX_RUNS:
@@ -68,35 +59,30 @@ class Experiment:
             checked_seed(self.seed)
         if self.engine not in ("auto", "mesa", "compiled"):
             raise unknown("engine", self.engine, ("auto", "mesa", "compiled"))
-        for setting in self.settings if self.engine == "compiled" else []:
-            if setting.obstacle:
-                raise InputError(f"Use --engine auto here: {setting.obstacle}.")
+        for case in self.cases if self.engine == "compiled" else []:
+            if case.scenario.obstacle:
+                raise InputError(f"Use --engine auto here: {case.scenario.obstacle}.")
 
     @classmethod
-    def of(cls, model: str, cases: Mapping[str, Mapping[str, Any]], **options: Any) -> "Experiment":
+    def of(
+        cls, model: str | ModelType, cases: Mapping[str, Mapping[str, Any]], **options: Any
+    ) -> "Experiment":
         """From parameter values by label. Later cases are compared with the first."""
-        parse = model_type(model).parameters_type.parse
-        settings = [
-            Setting(label, parse(values), 0 if k else None)
-            for k, (label, values) in enumerate(cases.items())
-        ]
-        check_used([each.params for each in settings])
-        return cls(model, settings, **options)
+        prepare = model_type(model).prepare
+        made = [Case(x, prepare(cases[x]), 0 if k else None) for k, x in enumerate(cases)]
+        check_used([each.scenario for each in made])
+        return cls(made, **options)
 
     @property
-    def model_type(self) -> ModelType:
+    def model(self) -> ModelType:
         """The model's class."""
-        return model_type(self.model)
+        return model_type(self.cases[0].scenario.model)
 
     @property
     def total_runs(self) -> int:
-        """Over all settings."""
-        return self.runs * len(self.settings)
+        """Over all cases."""
+        return self.runs * len(self.cases)
 
-    def side_by_side(self, setting: Setting) -> bool:
-        """Whether whole runs go to the compiled engine. Graph learning uses it within a run."""
-        return (
-            self.engine != "mesa"
-            and isinstance(setting.params, CoordinationParameters)
-            and not setting.obstacle
-        )
+    def in_batches(self, case: Case) -> bool:
+        """Whether whole runs go to the model's batch engine."""
+        return self.engine != "mesa" and bool(self.model.batch) and not case.scenario.obstacle

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from coordlab.model import CoordinationModel, InputError, Problem, progress, run_seeds
-from coordlab.model.coordination.ensemble import engine_obstacle, play_runs
-from coordlab.model.coordination.parameters import CoordinationParameters
-from coordlab.model.parameters import check_used, checked_seed
+from coordlab.model import CoordinationModel, InputError, Problem, run_seeds
+from coordlab.model.coordination.ensemble import play_runs
+from coordlab.model.coordination.scenarios import CoordinationScenario
+from coordlab.model.core import progress
+from coordlab.model.core.parameters import checked_seed
+from coordlab.model.core.randomness import fresh_seed
+from coordlab.model.core.scenario import check_used
 from coordlab.model.problems.exact import Proof, prove
-from coordlab.model.randomness import fresh_seed
 
 TEAMS = 32
 _POLISH_WORK = 10**8  # Table look-ups; more teams are polished while it lasts.
@@ -76,8 +78,8 @@ def solve(
     By default the agents are independent learners, who do not even see who shares a constraint.
     The optimum is sought separately, for `time_limit` seconds, and only to report the distance.
     """
-    params = _parameters({**(parameters or {}), "problem": problem})
-    own = params.own_problem
+    setup = _scenario({**(parameters or {}), "problem": problem})
+    own, params = setup.own_problem, setup.params
     if own is None:
         raise InputError("solve takes a problem file. For a built-in problem use 'coordlab run'.")
     if teams is not None and not 1 <= teams <= 10_000:
@@ -95,7 +97,7 @@ def solve(
 
     seed = fresh_seed() if seed is None else checked_seed(seed)
     with progress.stage("Learning"):
-        found = sorted(_learn(params, seed, teams), key=rank, reverse=True)
+        found = sorted(_learn(setup, seed, teams), key=rank, reverse=True)
     plays, learned = len(found) * params.steps, found[0]
     if polish and not params.noise:  # One noisy play cannot tell which action is better.
         tries, starts = 0, list(found)
@@ -117,31 +119,28 @@ def _proved(problem: Problem, seconds: float) -> Proof:
         return prove(problem, seconds)
 
 
-def _parameters(values: dict[str, Any]) -> CoordinationParameters:
-    params = CoordinationParameters.parse(values)
-    check_used([params])
-    values = values | {"problem": params.problem}
-    if params.learner == "ljal" and "graph" not in values:
-        longer = (
-            {}
-            if engine_obstacle(params)
-            else {"steps": min(50_000, max(2_000, 200 * params.n_agents))}
-        )
-        return CoordinationParameters.parse({"graph": "independent"} | longer | values)
-    return params
+def _scenario(values: dict[str, Any]) -> CoordinationScenario:
+    setup: CoordinationScenario = CoordinationModel.prepare(values)
+    check_used([setup])
+    if setup.own_problem and setup.learner.compiled and "graph" not in values:
+        # Plays are cheap in the engine, and cheapest for independent learners.
+        longer = {} if setup.obstacle else {"steps": min(50_000, max(2_000, 200 * setup.agents))}
+        values = {"graph": "independent"} | longer | values | {"problem": setup.own_problem}
+        setup = CoordinationModel.prepare(values)
+    return setup
 
 
-def _learn(params: CoordinationParameters, seed: int, teams: int | None) -> Iterator[list[int]]:
+def _learn(setup: CoordinationScenario, seed: int, teams: int | None) -> Iterator[list[int]]:
     """The joint action with the highest observed reward, from each team."""
-    if engine_obstacle(params):
+    if setup.obstacle:
         seeds = run_seeds(seed, 0, teams or 4).tolist()
         for done, run_seed in enumerate(seeds):
-            model = CoordinationModel(params, run_seed=run_seed)
+            model = CoordinationModel(setup=setup, run_seed=run_seed)
             with progress.part(done, 1, len(seeds)):
                 model.run_model()
             yield list(max(model.log, key=lambda play: play[1])[0])
     else:
-        for played, _ in play_runs(params, run_seeds(seed, 0, teams or TEAMS)):
+        for played, _ in play_runs(setup, run_seeds(seed, 0, teams or TEAMS)):
             yield from played.best_actions.tolist()
 
 

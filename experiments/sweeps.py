@@ -10,23 +10,29 @@ import numpy as np
 import pandas as pd
 from pydantic import StrictInt
 
-from coordlab.agents.errors import quoted, unknown
-from coordlab.experiments.execute import Progress, run_experiment
-from coordlab.experiments.experiment import Engine, Experiment, Setting
-from coordlab.experiments.results import Results
-from coordlab.experiments.toml_files import read_toml
+from coordlab.agents.errors import naming, quoted
+from coordlab.experiments.experiment import Case, Engine, Experiment
+from coordlab.experiments.running.execute import Progress, run_experiment
+from coordlab.experiments.storage.results import Results
 from coordlab.model import InputError, model_type
-from coordlab.model.files import naming, read_bytes
-from coordlab.model.parameters import Spec, check_used
+from coordlab.model.core.parameters import Spec
+from coordlab.model.core.scenario import check_used
+from coordlab.model.formats.text import read_bytes
+from coordlab.model.formats.toml import read_toml
 
 MAX_SETTINGS = 9_999
 Values = dict[str, Any]
 
 
+def _word(name: str, value: Any) -> str:
+    return f"{name}={value.__name__ if isinstance(value, type) else value}"
+
+
 class SweepFile(Spec):
     """Every case is crossed with the full grid of the parameters that have a list of values."""
 
-    model: str
+    model: Any
+    """A name, or in Python a model's class."""
     name: str = ""
     runs: StrictInt = 20
     seed: StrictInt | None = None
@@ -40,30 +46,20 @@ class SweepFile(Spec):
 
     def experiment(self, folder: Path | None, limit: int = MAX_SETTINGS) -> Experiment:
         """Check every setting, and pair each with its baseline."""
-        kind = model_type(self.model).parameters_type
-        points, settings = self._points(limit), []
+        kind, points, scenarios = model_type(self.model), self._points(limit), []
         for label, values in points:
-            for name in values:
-                if name not in (*kind.model_fields, "name"):
-                    raise unknown("parameter", name, kind.model_fields)
             with naming(f"setting {quoted(label)}"):
-                settings.append(
-                    Setting(
-                        label, kind.parse({k: v for k, v in values.items() if k != "name"}, folder)
-                    )
+                scenarios.append(
+                    kind.prepare({k: values[k] for k in values if k != "name"}, folder)
                 )
-        if len({each.label for each in settings}) < len(settings):
+        if len({label for label, _ in points}) < len(points):
             raise InputError("two settings are the same, or two cases have one name.")
-        check_used([each.params for each in settings])
-        plain = [each.params.plain() for each in settings]
+        check_used(scenarios)
+        plain = [each.params.plain() for each in scenarios]
         given = dict.fromkeys(name for _, values in points for name in values if name != "name")
-        varied = [name for name in given if len({each[name] for each in plain}) > 1]
-        paired = [
-            Setting(s.label, s.params, b)
-            for s, b in zip(settings, self._baselines(points), strict=True)
-        ]
+        varied = [name for name in given if len({each.get(name) for each in plain}) > 1]
+        paired = list(map(Case, (label for label, _ in points), scenarios, self._baselines(points)))
         return Experiment(
-            self.model,
             paired,
             self.runs,
             self.seed,
@@ -104,9 +100,11 @@ class SweepFile(Spec):
             for combination in itertools.product(*grid.values()):
                 point = dict(zip(grid, combination, strict=True))
                 named = (
-                    [str(case["name"])] if "name" in case else [f"{k}={v}" for k, v in case.items()]
+                    [str(case["name"])]
+                    if "name" in case
+                    else [_word(k, v) for k, v in case.items()]
                 )
-                label = ", ".join([*named, *(f"{k}={v}" for k, v in point.items())])
+                label = ", ".join([*named, *(_word(k, v) for k, v in point.items())])
                 points.append((label or "defaults", fixed | case | point))
         return points
 

@@ -1,4 +1,4 @@
-"""Load a user's own Python file, which registers learners or rules."""
+"""Load a user's own Python file, which registers learners, rules or models."""
 
 import hashlib
 import os
@@ -7,11 +7,11 @@ import traceback
 import types
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from coordlab.agents.errors import InputError, described
-from coordlab.agents.registry import LEARNERS, PLUGIN_FILES, RULES
-from coordlab.model.files import read_bytes
+from coordlab.agents.registry import PLUGIN_FILES, REGISTRIES
+from coordlab.model.formats.text import read_bytes
 
 
 class Plugin(NamedTuple):
@@ -29,16 +29,15 @@ class Plugin(NamedTuple):
         """Run it in place of any earlier version. If that fails, the earlier one stays."""
         if PLUGINS.get(self.module) == self:
             return
-        registries: list[dict[str, Any]] = [LEARNERS, RULES]
-        before = [dict(registry) for registry in registries]
-        for registry in registries:
+        before = [dict(registry) for registry in REGISTRIES]
+        for registry in REGISTRIES:
             for name in [k for k, kind in registry.items() if kind.__module__ == self.module]:
                 del registry[name]
         PLUGIN_FILES[self.module] = self.path
         try:
             _run(self.module, self.path, self.source)
         except InputError:
-            for registry, entries in zip(registries, before, strict=True):
+            for registry, entries in zip(REGISTRIES, before, strict=True):
                 registry.clear()
                 registry.update(entries)
             raise

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from coordlab.agents import LEARNERS, RULES
+from coordlab.agents.registry import REGISTRIES
 from coordlab.model.plugins import PLUGINS
 
 settings.register_profile(
@@ -80,7 +80,7 @@ def public_problems():
 
 @pytest.fixture(autouse=True)
 def _restore_registries():
-    saved = [(registry, dict(registry)) for registry in (LEARNERS, RULES, PLUGINS)]
+    saved = [(registry, dict(registry)) for registry in (*REGISTRIES, PLUGINS)]
     yield
     for registry, entries in saved:
         registry.clear()

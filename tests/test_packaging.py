@@ -1,10 +1,12 @@
 """The wheel holds every source file."""
 
+import ast
 import os
 import shutil
 import subprocess
 import zipfile
 
+import networkx as nx
 import pytest
 
 FOLDERS = ("agents", "cli", "experiments", "model", "viz")
@@ -26,3 +28,21 @@ def test_the_wheel_holds_every_source_file(root, tmp_path):
     assert {
         name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("coordlab/")
     } == sources
+
+
+def test_no_files_import_each_other_in_a_circle(root):
+    modules = {
+        ".".join(("coordlab", *path.relative_to(root).with_suffix("").parts)).removesuffix(
+            ".__init__"
+        ): path
+        for name in FOLDERS
+        for path in (root / name).rglob("*.py")
+    }
+    imports = nx.DiGraph()
+    for module, path in modules.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            for name in node.names if isinstance(node, ast.ImportFrom) else []:
+                inner = f"{node.module}.{name.name}"
+                imports.add_edge(module, inner if inner in modules else node.module)
+    assert len(imports) > 100
+    assert next(nx.simple_cycles(imports), None) is None

@@ -12,6 +12,7 @@ from coordlab.model import MODELS, load_plugins
 from coordlab.viz.dashboard.session import Session, Site
 from coordlab.viz.lessons import load_lesson
 
+pytestmark = pytest.mark.mesa
 RELEASED = Path(__file__).parent / "fixtures/released"
 EXPECTED = json.loads((RELEASED / "expected.json").read_text(encoding="utf-8"))
 CORRECTED = ("profit_share", "recent_profit_share")

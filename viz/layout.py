@@ -9,7 +9,6 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from coordlab.model import LabModel
-from coordlab.model.tasks.network import NetworkModel
 
 Point = tuple[float, float]
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
@@ -22,7 +21,7 @@ class Layout:
     def __init__(self, model: LabModel[Any]) -> None:
         numbers = list(model.labels())
         self._first = len(numbers)
-        if len(numbers) <= _MOST_ON_A_CIRCLE and not isinstance(model, NetworkModel):
+        if len(numbers) <= _MOST_ON_A_CIRCLE and model.in_a_ring:
             start = math.pi if len(numbers) == 2 else -math.pi / 2
             angles = start + 2 * np.pi * np.arange(len(numbers)) / len(numbers)
             points = np.column_stack([np.cos(angles), np.sin(angles)])

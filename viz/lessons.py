@@ -7,15 +7,16 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from coordlab.agents.errors import unknown
+from coordlab.agents.errors import naming, unknown
 from coordlab.experiments import Experiment, Results, run_experiment
 from coordlab.experiments.conclusion import compare
+from coordlab.experiments.experiment import Case
 from coordlab.experiments.papers.findings import Finding
 from coordlab.experiments.statistics import Estimate
-from coordlab.experiments.toml_files import MAX_BYTES, read_toml
 from coordlab.model import InputError, model_type
-from coordlab.model.files import naming, read_bytes
-from coordlab.model.parameters import Plain, Spec, checked_seed
+from coordlab.model.core.parameters import Plain, Spec, checked_seed
+from coordlab.model.formats.text import read_bytes
+from coordlab.model.formats.toml import MAX_BYTES, read_toml
 
 BUILT_IN = Path(__file__).with_name("lesson_files")
 
@@ -71,8 +72,11 @@ class Lesson(Spec):
         """Test the claim on many seeds, storing the runs in the folder `out`."""
         if self.claim is None:
             raise InputError(f"The lesson {self.title!r} makes no claim.")
-        cases = dict(zip("AB", self.sides, strict=False))
-        experiment = Experiment.of(self.model, cases, runs=self.claim.runs, seed=self.seed)
+        prepare = model_type(self.model).prepare
+        cases = [
+            Case("AB"[k], prepare(side), 0 if k else None) for k, side in enumerate(self.sides)
+        ]
+        experiment = Experiment(cases, self.claim.runs, self.seed)
         return self.claim.holds(run_experiment(experiment, out, **options))
 
 
@@ -87,7 +91,7 @@ def read_lesson(name: str, content: bytes) -> Lesson:
         kind, claim = model_type(lesson.model), lesson.claim
         checked_seed(lesson.seed)
         for side in lesson.sides:
-            kind.parameters_type.parse(side, folder=None)
+            kind.prepare(side, folder=None)
         if claim and claim.metric not in kind.metric_names:
             raise unknown("metric", claim.metric, kind.metric_names)
         if claim and (claim.higher, claim.above, claim.below) == (None, None, None):

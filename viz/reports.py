@@ -8,10 +8,9 @@ import jinja2
 from coordlab.experiments import Results
 from coordlab.experiments.conclusion import conclusion
 from coordlab.experiments.papers.findings import Section, Size
-from coordlab.experiments.replay import LOCAL_DASHBOARD
 from coordlab.experiments.statistics import shown
-from coordlab.experiments.writing import atomic, write_text
-from coordlab.viz import words
+from coordlab.experiments.storage.replay import LOCAL_DASHBOARD
+from coordlab.experiments.storage.writing import atomic, write_text
 from coordlab.viz.figures import charts, papers
 from coordlab.viz.figures.style import data_address, image
 
@@ -25,7 +24,7 @@ def fill(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    return pages.get_template(template).render(shown=shown, label=words.label, **values)
+    return pages.get_template(template).render(shown=shown, **values)
 
 
 def experiment_report(results: Results, dashboard: str = LOCAL_DASHBOARD) -> str:

@@ -1,77 +1,82 @@
 """Ours, not the paper's: a team that fits the reward pair by pair, and samples its next play."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import mesa
 import numpy as np
 
+from coordlab.agents.coordination import inspectors
+from coordlab.agents.coordination.choice import Reals
 from coordlab.agents.coordination.elimination import elimination_order, maximise
-from coordlab.agents.coordination.learner import Briefing, Learner, Play
-from coordlab.agents.coordination.ljal import Reals
+from coordlab.agents.coordination.learner import Briefing, Learner, Names, register_learner
 from coordlab.agents.coordination.local_search import climb
-from coordlab.agents.coordination.pairwise import PairwiseEstimate, one_thread
-from coordlab.agents.registry import register_learner
+from coordlab.agents.coordination.pairwise import PairwiseEstimate, check_size, one_thread
+from coordlab.agents.method import Option, Sight
+from coordlab.agents.panels import Panel
 
-RANDOM_PLAYS = 20
-REFIT_EVERY = 5
 _EXACT_CELLS = 2**16
 
 
-def boldness(play: int, plays: int) -> float:
-    """How far samples stray from the mean: fully for 70% of a run, then less, and at last not."""
-    return min(1.0, (plays - 1 - play) / (0.3 * plays))
-
-
-class Planner:
-    """The team's one shared estimate, and the joint action that it proposes."""
-
-    def __init__(self, briefing: Briefing) -> None:
-        self.briefing = briefing
-        self.estimate = PairwiseEstimate(briefing.sizes)
-        self._order = elimination_order(briefing.sizes, self.estimate.scopes, _EXACT_CELLS)
-        self._best: Play = ([0] * len(briefing.sizes), -np.inf)
-        self.proposal = self._propose()
-
-    def observe(self, actions: Sequence[int], reward: float) -> None:
-        """Learn from a play, and plan the next."""
-        self.estimate.observe(actions, reward)
-        self._best = max(self._best, (actions, reward), key=lambda play: play[1])
-        with one_thread():
-            self.proposal = self._propose()
-
-    def _propose(self) -> list[int]:
-        sizes, rng, play = self.briefing.sizes, self.briefing.rng, self.estimate.plays
-        if play < min(RANDOM_PLAYS, (self.briefing.plays + 1) // 2):
-            return [int(action) for action in rng.integers(0, sizes)]
-        if play % REFIT_EVERY == 0:
-            self.estimate.refit(rounds=2)
-        tables = self.estimate.tables(rng, max(0.0, boldness(play, self.briefing.plays)))
-        if self._order is None:
-            return climb(sizes, self.estimate.scopes, tables, self._best[0], rng)
-        return maximise(sizes, self.estimate.scopes, tables, self._order)
+def boldness(play: int, plays: int, settling: float) -> float:
+    """How far samples stray from the mean: fully at first, less while settling, and at last not."""
+    return max(0.0, min(1.0, (plays - 1 - play) / (settling * plays)))
 
 
 @register_learner("factored")
 class FactoredLearner(Learner):
-    """Plays its part of the shared proposal. It sees every action, as a JAL does."""
+    """The first agent keeps the team's one estimate, and proposes the joint action for all."""
 
-    reads = ()
-    planner: Planner
+    source = "ours"
+    sees = Sight.TEAM_REWARD | Sight.EVERYONE
+    cools = False
+
+    random_plays = Option(20, "Random plays before the estimate is used.", 1, 10**6)
+    refit_every = Option(5, "Plays between fits of how much each pair matters.", 1, 10**6)
+    settling = Option(0.3, "The last part of the run, in which exploring fades out.", 0.001, 1)
+
+    leader: Self
+
+    @classmethod
+    def check_team(cls, sizes: Sequence[int]) -> None:
+        check_size(sizes, f"The learner {cls.name}")
 
     @classmethod
     def team(cls, model: mesa.Model, briefing: Briefing) -> Sequence[Self]:
-        planner, agents = Planner(briefing), super().team(model, briefing)
+        agents = super().team(model, briefing)
         for agent in agents:
-            agent.planner = planner
+            agent.leader = agents[0]
         return agents
 
-    def watch(self, partners: Iterable[int], log: Iterable[Play] = ()) -> None:
-        self.partners = tuple(partners)
+    def forget(self) -> None:
+        if self is self.leader:
+            sizes = self.briefing.sizes
+            self.estimate = PairwiseEstimate(sizes)
+            self._order = elimination_order(sizes, self.estimate.scopes, _EXACT_CELLS)
+            self._best: tuple[Sequence[int], float] = [0] * len(sizes), -np.inf
+            self.proposal = self._propose()
+
+    def learn(self, action: int, partner_actions: tuple[int, ...], reward: float) -> None:
+        if self is self.leader:
+            self.estimate.observe(actions := (action, *partner_actions), reward)
+            self._best = max(self._best, (actions, reward), key=lambda play: play[1])
+            with one_thread():
+                self.proposal = self._propose()
+
+    def _propose(self) -> list[int]:
+        sizes, rng, play = self.briefing.sizes, self.briefing.rng, self.estimate.plays
+        if play < min(self.random_plays, (self.briefing.plays + 1) // 2):
+            return [int(action) for action in rng.integers(0, sizes)]
+        if play % self.refit_every == 0:
+            self.estimate.refit(rounds=2)
+        tables = self.estimate.tables(rng, boldness(play, self.briefing.plays, self.settling))
+        if self._order is None:
+            return climb(sizes, self.estimate.scopes, tables, self._best[0], rng)
+        return maximise(sizes, self.estimate.scopes, tables, self._order)
 
     def values(self) -> Reals:
         """What each own action is estimated to add, given the rest of the proposal."""
-        estimate, proposal = self.planner.estimate, self.planner.proposal
+        estimate, proposal = self.leader.estimate, self.leader.proposal
         values = np.zeros(self.n_actions)
         if estimate.plays:
             for scope, table in zip(estimate.scopes, estimate.tables(), strict=True):
@@ -82,8 +87,8 @@ class FactoredLearner(Learner):
         return values
 
     def probabilities(self, temperature: float) -> Reals:
-        return np.asarray(np.eye(self.n_actions)[self.planner.proposal[self.index]])
+        return np.asarray(np.eye(self.n_actions)[self.leader.proposal[self.index]])
 
-    def observe(self, actions: Sequence[int], reward: float) -> None:
-        if self.index == 0:  # The estimate is shared, so one agent reports for all.
-            self.planner.observe(actions, reward)
+    def inspect(self, names: Names) -> list[Panel]:
+        strengths = self.leader.estimate.interactions()[self.index]
+        return [inspectors.interactions(self.index, names, strengths)]

@@ -1,15 +1,27 @@
-"""The equations of Local Joint Action Learning (Brys et al. 2012, section 3.1)."""
+"""Local Joint Action Learners (Brys et al. 2012, section 3.1).
 
-from collections.abc import Sequence
-from typing import NamedTuple
+| in the paper | here |
+| Eq. 1, the update of Q | `updated_q` |
+| Eq. 2, a partner's frequencies | `frequencies` |
+| Eq. 3, the product over partners | `log_product` |
+| Eq. 3, the sum over joint actions | `expected_over_seen`, `expected_over_all` |
+| Eq. 4, the choice | `choice.boltzmann`, which every learner inherits |
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Reals = NDArray[np.float64]
+from coordlab.agents.coordination import inspectors
+from coordlab.agents.coordination.choice import Reals
+from coordlab.agents.coordination.learner import Learner, Names, register_learner
+from coordlab.agents.method import Option
+from coordlab.agents.panels import Panel
 
 
-class LearningRule(NamedTuple):
+class Estimation(NamedTuple):
     """What the paper leaves open. The defaults are ours."""
 
     skip_unseen: bool = True
@@ -20,44 +32,44 @@ class LearningRule(NamedTuple):
     frequency_prior: float = 0.0
     """Imagined plays of every action, before the first real one."""
 
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Estimation":
+        """From the options of an LJAL."""
+        first_q, prior = options["first_q"], options["frequency_prior"]
+        return cls(options["unseen"] == "skip", options["step_size"] or 0.0, first_q, prior)
+
 
 def updated_q(q: float, reward: float, step_size: float) -> float:
-    """Eq. 1: move an estimate part of the way towards the reward."""
+    """Eq. 1: Q ← Q + alpha (r - Q)."""
     return q + step_size * (reward - q)
 
 
 def frequencies(counts: Reals) -> Reals:
-    """Eq. 2: how often a partner chose each action; uniform before its first play."""
+    """Eq. 2: F(a) = C(a) / Σ C(b), from a partner's counts. Uniform before its first play."""
     total = counts.sum()
     return counts / total if total else np.full(len(counts), 1 / len(counts))
 
 
+def log_product(counts: Sequence[Reals], partner_actions: NDArray[np.int16]) -> Reals:
+    """Eq. 3's product Π F_j(a_j) over the partners j, for each row of their actions.
+
+    It is given as a logarithm, because a product of hundreds of frequencies would round to 0.
+    """
+    total = np.zeros(len(partner_actions))
+    for partner, its_counts in enumerate(counts):
+        total += np.log(frequencies(its_counts)[partner_actions[:, partner]])
+    return total
+
+
 def expected_over_seen(q: Reals, log_weights: Reals) -> float:
-    """Eq. 3 as its sentence reads: the frequency-weighted mean of the cells seen so far."""
-    # A product of hundreds of frequencies underflows, but only their ratios matter here.
+    """Eq. 3 as its sentence reads: EV = Σ Q Π F / Σ Π F, over the cells seen so far."""
     weights = np.exp(log_weights - log_weights.max())
     return float(q @ weights / weights.sum())
 
 
 def expected_over_all(q: Reals, log_weights: Reals, first_q: float) -> float:
-    """Eq. 3 as its formula reads: unseen cells count too, at their first value."""
+    """Eq. 3 as its formula reads: EV = Σ Q Π F over all cells, an unseen one at its first Q."""
     return first_q + float((q - first_q) @ np.exp(log_weights))
-
-
-def boltzmann(values: Reals, temperature: float) -> Reals:
-    """Eq. 4: action probabilities. At temperature 0, the best actions share them equally."""
-    # Shifting the best value to 0 keeps the exponentials finite as the temperature falls.
-    gaps = values - values.max()
-    if temperature > 0:
-        weights = np.exp(np.maximum(gaps, -800 * temperature) / temperature)
-    else:
-        weights = (gaps == 0).astype(np.float64)
-    return np.asarray(weights / weights.sum())
-
-
-def pick(probabilities: Reals, draw: float) -> int:
-    """The action whose stretch of the unit interval holds `draw`."""
-    return min(int(probabilities.cumsum().searchsorted(draw, "right")), len(probabilities) - 1)
 
 
 class JointActionValues:
@@ -66,7 +78,7 @@ class JointActionValues:
     A cell is the agent's own action followed by each partner's. Only seen cells are stored.
     """
 
-    def __init__(self, n_actions: int, partner_sizes: Sequence[int], rule: LearningRule) -> None:
+    def __init__(self, n_actions: int, partner_sizes: Sequence[int], rule: Estimation) -> None:
         self.n_actions = n_actions
         self.rule = rule
         self.counts = [np.full(size, rule.frequency_prior) for size in partner_sizes]
@@ -93,9 +105,7 @@ class JointActionValues:
 
     def expected_values(self) -> Reals:
         """Eq. 3 for each own action. Ours: skipping, an untried one is worth the mean reward."""
-        log_weights = np.zeros(len(self.q))
-        for partner, counts in enumerate(self.counts, start=1):
-            log_weights += np.log(frequencies(counts)[self.cells[:, partner]])
+        log_weights = log_product(self.counts, self.cells[:, 1:])
         values = np.full(self.n_actions, self.mean_reward)
         for action in range(self.n_actions):
             mine = self.cells[:, 0] == action
@@ -105,3 +115,36 @@ class JointActionValues:
             elif len(q):
                 values[action] = expected_over_seen(q, weights)
         return values
+
+
+@register_learner("ljal")
+class LocalJointActionLearner(Learner):
+    """An independent learner with no partners, and a JAL with all of them."""
+
+    source = "Brys et al. 2012"
+    compiled = True
+
+    unseen = Option(
+        "skip",
+        "Whether the expected value skips joint actions not yet seen, or counts them as 0.",
+        choices=("skip", "zero"),
+        main=True,
+    )
+    step_size = Option(None, "A constant step size (alpha); none for the sample average.", 1e-6, 1)
+    first_q = Option(0.0, "Q before a joint action is first seen.", -1e9, 1e9)
+    frequency_prior = Option(0.0, "Imagined plays of each partner's every action.", 0, 1e6)
+
+    def forget(self) -> None:
+        sizes = [self.briefing.sizes[j] for j in self.partners]
+        options = {name: getattr(self, name) for name in LocalJointActionLearner.declared()}
+        self.table = JointActionValues(self.n_actions, sizes, Estimation.of(options))
+
+    def values(self) -> Reals:
+        return self.table.expected_values()
+
+    def learn(self, action: int, partner_actions: tuple[int, ...], reward: float) -> None:
+        self.table.learn((action, *partner_actions), reward)
+
+    def inspect(self, names: Names) -> list[Panel]:
+        table, seen = self.table, [frequencies(counts) for counts in self.table.counts]
+        return inspectors.q_table(self, names, table.cells, table.q, table.visits, seen)

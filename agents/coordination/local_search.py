@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from coordlab.agents.coordination.choice import Reals
 from coordlab.agents.coordination.elimination import Scope
-from coordlab.agents.coordination.ljal import Reals
 
 _STARTS = 64
 _SWEEPS = 20

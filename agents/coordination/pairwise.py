@@ -14,7 +14,8 @@ import numpy as np
 from scipy import linalg, sparse
 from threadpoolctl import ThreadpoolController
 
-from coordlab.agents.coordination.ljal import Reals
+from coordlab.agents.coordination.choice import Reals
+from coordlab.agents.errors import InputError
 
 MAX_CELLS = 20_000
 """Of all tables together: 50 agents with 4 actions."""
@@ -33,9 +34,14 @@ def one_thread() -> AbstractContextManager[object]:
     return limit
 
 
-def pair_cells(sizes: Sequence[int]) -> int:
-    """How many numbers the pair tables hold."""
-    return (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
+def check_size(sizes: Sequence[int], who: str) -> None:
+    """Refuse a team too large for a table for every pair."""
+    cells = (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"{who} fits a table for every pair of agents: {cells:,} numbers here, more than its "
+            f"limit of {MAX_CELLS:,}. Use fewer agents or actions."
+        )
 
 
 class PairwiseEstimate:

@@ -1,52 +1,170 @@
 """Agents that decide whom to watch."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
 import mesa
 import numpy as np
 
 from coordlab.agents.base import Agent
-from coordlab.agents.coordination.ljal import Reals, boltzmann, pick, updated_q
+from coordlab.agents.coordination import inspectors
+from coordlab.agents.coordination.choice import COLDEST, Reals, boltzmann, pick
+from coordlab.agents.coordination.learner import Names
+from coordlab.agents.coordination.ljal import updated_q
+from coordlab.agents.coordination.pairwise import PairwiseEstimate, check_size, one_thread
+from coordlab.agents.errors import InputError
+from coordlab.agents.method import Method, Option
+from coordlab.agents.panels import Panel, bars, facts, listing
+from coordlab.agents.registry import Registry
+
+MAX_ACTIONS = 100_000
 
 
-class PartnerChooser(Agent):
-    """Brys 2012, section 5.1: an independent learner whose action is a tuple of agents."""
+class Seeker(Agent, Method):
+    """In each step it may `explore` the problem, must `choose` partners, and may `learn`."""
 
-    def __init__(self, model: mesa.Model, index: int, n_agents: int, limit: int) -> None:
-        super().__init__(model, index + 1)
-        self.index, self.n_agents, self.limit = index, n_agents, limit
-        self.q = np.zeros(n_agents**limit)
-        self.visits = np.zeros(n_agents**limit, np.int64)
-        self.action = 0
+    sees_trials: ClassVar[bool] = False
+    """Whether it is told how teams did on the chosen graph."""
+    probes: Any = 0
+    """Plays in each step, of which it sees every action and the reward."""
+    evidence: Reals | None = None
+    """How strongly it believes that it interacts with each agent, if it estimates that."""
+
+    def __init__(
+        self, model: mesa.Model, sizes: Sequence[int], limit: int, options: Mapping[str, Any]
+    ) -> None:
+        super().__init__(model)
+        self.index, self.sizes, self.limit, self.options = self.number - 1, sizes, limit, options
         self.partners: tuple[int, ...] = ()
+
+    @classmethod
+    def defaults(cls, values: Mapping[str, Any], own_problem: bool) -> dict[str, Any]:
+        """Defaults that follow from the run's other parameters. It may also refuse those."""
+        return {}
+
+    def explore(self, draw: float) -> int:
+        """Its action in a probe: any, with equal chance."""
+        return int(draw * self.sizes[self.index])
+
+    def observe(self, actions: Sequence[int], reward: float) -> None:
+        """Take in a probe."""
+
+    def choose(self, draw: float) -> None:
+        """Set `partners`."""
+        raise NotImplementedError
+
+    def learn(self, reward: float) -> None:
+        """Take in the teams' mean result on the chosen graph."""
+
+    def inspect(self, names: Names) -> list[Panel]:
+        """What the inspector shows."""
+        return []
+
+
+SEEKERS: Registry[type[Seeker]] = Registry("method")
+
+
+@SEEKERS.register("bandit")
+class PartnerChooser(Seeker):
+    """An independent learner whose action is a tuple of agents."""
+
+    source = "Brys et al. 2012, section 5.1"
+    sees = "how teams did on the chosen graph"
+    sees_trials = True
+
+    meta_temperature = Option(1000.0, "The bandit's first temperature.", 0, 1e12)
+    meta_cooling = Option(0.994, "Factor on it after each step; derived for files.", 0, 1)
+
+    def __init__(self, *briefing: Any) -> None:
+        super().__init__(*briefing)
+        self.q = np.zeros(len(self.sizes) ** self.limit)
+        self.visits = np.zeros(len(self.q), np.int64)
+        self.action = self.plays = 0
+
+    @classmethod
+    def defaults(cls, values: Mapping[str, Any], own_problem: bool) -> dict[str, Any]:
+        if values["n_agents"] ** values["max_partners"] > MAX_ACTIONS:
+            raise InputError(
+                f"Each agent would choose among {values['n_agents']}^{values['max_partners']} "
+                f"tuples of partners, more than {MAX_ACTIONS:,}. Lower max_partners, or use "
+                "method=discover."
+            )
+        # A user's problem gets the same fall as the paper's, over this run's length.
+        return {"meta_cooling": 0.994 ** (1500 / values["steps"])} if own_problem else {}
+
+    @property
+    def temperature(self) -> float:
+        """For the next choice."""
+        return max(self.meta_temperature * self.meta_cooling**self.plays, COLDEST)
 
     def partners_of(self, action: int) -> tuple[int, ...]:
         """The agents that an action names. The agent itself and repeats drop out."""
-        named = {action // self.n_agents**place % self.n_agents for place in range(self.limit)}
+        n = len(self.sizes)
+        named = {action // n**place % n for place in range(self.limit)}
         return tuple(sorted(named - {self.index}))
 
-    def choose(self, temperature: float, draw: float) -> None:
+    def choose(self, draw: float) -> None:
         """Pick partners by Eq. 4."""
-        self.action = pick(boltzmann(self.q, temperature), draw)
+        self.action = pick(boltzmann(self.q, self.temperature), draw)
         self.partners = self.partners_of(self.action)
 
     def learn(self, reward: float) -> None:
-        """Eq. 1, with the team's mean result on the chosen graph. Ours: the sample average."""
+        """Eq. 1. Ours: the sample average."""
+        self.plays += 1
         self.visits[self.action] += 1
         self.q[self.action] = updated_q(self.q[self.action], reward, 1 / self.visits[self.action])
 
+    def inspect(self, names: Names) -> list[Panel]:
+        best = np.argsort(-self.q, kind="stable")[:10]
+        labels = [listing(names.agents[j] for j in self.partners_of(int(each))) for each in best]
+        return [
+            facts("", {"Temperature": self.temperature}),
+            bars("Mean result when watching", labels, self.q[best]),
+            bars("Chance of watching next", labels, boltzmann(self.q, self.temperature)[best]),
+        ]
 
-class Discoverer(Agent):
-    """Ours: acts at random, and watches the agents that it seems to interact with most."""
 
-    def __init__(self, model: mesa.Model, index: int, n_actions: int, limit: int) -> None:
-        super().__init__(model, index + 1)
-        self.index, self.n_actions, self.limit = index, n_actions, limit
-        self.partners: tuple[int, ...] = ()
+@SEEKERS.register("discover")
+class Discoverer(Seeker):
+    """Acts at random, and watches the agents that it seems to interact with most.
 
-    def explore(self, draw: float) -> int:
-        """Any action, with equal chance."""
-        return int(draw * self.n_actions)
+    All see the same plays, so the first agent keeps one estimate for all.
+    """
 
-    def choose(self, strengths: Reals) -> None:
+    source = "ours"
+    sees = "everyone's random plays, and their reward"
+
+    probes = Option(20, "Random plays in each step of discover.", 1, 1000)
+
+    def __init__(self, *briefing: Any) -> None:
+        super().__init__(*briefing)
+        self.leader: Discoverer = next(iter(self.model.agents))
+        self.evidence = np.zeros(len(self.sizes))
+        if self is self.leader:
+            self.estimate = PairwiseEstimate(self.sizes)
+
+    @classmethod
+    def check_team(cls, sizes: Sequence[int]) -> None:
+        check_size(sizes, f"method={cls.name}")
+
+    @classmethod
+    def defaults(cls, values: Mapping[str, Any], own_problem: bool) -> dict[str, Any]:
+        return {"steps": max(1, 1000 // values["probes"])}
+
+    def observe(self, actions: Sequence[int], reward: float) -> None:
+        if self is self.leader:
+            self.estimate.observe(actions, reward)
+
+    def choose(self, draw: float) -> None:
         """Take the partners with the strongest estimated interactions."""
+        if self is self.leader:
+            with one_thread():
+                self.estimate.refit(rounds=2)
+                self.interactions: Reals = self.estimate.interactions()
+        self.evidence = strengths = self.leader.interactions[self.index]
         strongest = np.argsort(-strengths, kind="stable")[: self.limit]
         self.partners = tuple(sorted(int(j) for j in strongest if strengths[j] > 0))
+
+    def inspect(self, names: Names) -> list[Panel]:
+        assert self.evidence is not None
+        return [inspectors.interactions(self.index, names, self.evidence)]

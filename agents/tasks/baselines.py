@@ -1,9 +1,9 @@
 """What Learn-Adapt is compared with."""
 
-from coordlab.agents.registry import register_rule
-from coordlab.agents.tasks.learn_adapt import LearnAdapt
+from coordlab.agents.method import Option
+from coordlab.agents.tasks.learn_adapt import Bargaining
 from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Relation
-from coordlab.agents.tasks.rule import PairRule, Rule, best_jointly
+from coordlab.agents.tasks.rule import PairRule, Rule, best_jointly, register_rule
 from coordlab.agents.tasks.worker import Worker
 
 
@@ -11,8 +11,12 @@ from coordlab.agents.tasks.worker import Worker
 class KAdapt(PairRule):
     """Our reconstruction of Kota, Gibbins and Jennings 2009: the initiator decides alone."""
 
+    source = "Kota et al. 2009, reconstructed"
+
+    asked = Option(10, "Random strangers that an agent considers.", 0, 1000, name="strangers")
+
     def candidates(self, agent: Worker) -> list[Worker]:
-        return [*agent.neighbours, *self.strangers(agent, self.settings.strangers)]
+        return [*agent.neighbours, *self.strangers(agent, self.asked)]
 
     def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
         guessed = [self.guess_cost(agent, other, state.reverse) for state in states]
@@ -29,10 +33,8 @@ class KAdapt(PairRule):
 
 
 @register_rule("greedy")
-class Greedy(LearnAdapt):
+class Greedy(Bargaining):
     """Learn-Adapt with the exact best joint gain in place of Algorithm 1."""
-
-    reads = ("stranger_threshold", "neighbour_threshold")
 
     def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
         talks = self.open_talks(agent, other, states)
@@ -43,10 +45,12 @@ class Greedy(LearnAdapt):
 class RandomRewiring(Rule):
     """Now and then an agent trades a random link for one of the same kind to a stranger."""
 
-    reads = ("rewire_chance",)
+    sees = "nothing"
+
+    rewire_chance = Option(0.1, "Chance that an agent rewires in a round.", 0, 1)
 
     def take_turn(self, agent: Worker) -> None:
-        if self.random.random() >= self.settings.rewire_chance:
+        if self.random.random() >= self.rewire_chance:
             return
         dropped = self.random.choice(list(agent.neighbours))
         strangers = self.strangers(agent, 1)
@@ -62,6 +66,8 @@ class RandomRewiring(Rule):
 class Static(Rule):
     """The network stays as it is."""
 
+    sees = "nothing"
+
     def take_turn(self, agent: Worker) -> None:
         """Change nothing."""
 
@@ -69,3 +75,7 @@ class Static(Rule):
 @register_rule("central")
 class Central(Static):
     """The network lies idle: the model hands each subtask straight to the best holder."""
+
+    source = "Ye et al. 2012"
+    sees = "every agent's resources and queue"
+    dispatches = True

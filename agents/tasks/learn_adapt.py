@@ -1,20 +1,70 @@
-"""Learn-Adapt (Ye, Zhang and Sutanto 2010)."""
+"""Learn-Adapt (Ye, Zhang and Sutanto 2010).
+
+| in the paper | here |
+| Algorithm 1, line 1, and all of Algorithm 2 | `Bargaining.candidates` |
+| Algorithm 1, line 2, each candidate in turn | `PairRule.take_turn`, which all such rules share |
+| lines 3-4, the available actions | `Bargaining.open_talks` |
+| lines 5-11, learning Q, with Eq. 1 | `learn_q`, `epsilon_greedy` |
+| line 13, the best matched pair | `Negotiation.agreed` |
+| the remaining lines, acting on it | `LearnAdapt.decide` |
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
 from random import Random
-from typing import ClassVar
 
 import numpy as np
 
-from coordlab.agents.registry import register_rule
+from coordlab.agents.compiled import compiled
+from coordlab.agents.coordination.choice import Reals
+from coordlab.agents.method import Option
+from coordlab.agents.panels import Panel, facts
+from coordlab.agents.tasks import inspectors
 from coordlab.agents.tasks.history import History
-from coordlab.agents.tasks.negotiation import Reals, learn_q
+from coordlab.agents.tasks.inspectors import Namer
 from coordlab.agents.tasks.organisation import Organisation
 from coordlab.agents.tasks.relations import Relation
-from coordlab.agents.tasks.rule import PairRule, best_jointly
+from coordlab.agents.tasks.rule import PairRule, best_jointly, register_rule
 from coordlab.agents.tasks.settings import Settings
 from coordlab.agents.tasks.worker import Worker
+
+
+def epsilon_greedy(q: Reals, epsilon: float, policy: Reals) -> None:
+    """Eq. 1: π(x) = ε / n, plus 1 - ε for the highest Q. Ours: equal ones share that part."""
+    highest, ties = q[0], 0
+    for value in q:
+        highest = max(highest, value)
+    for value in q:
+        ties += value == highest
+    for x in range(len(q)):
+        policy[x] = epsilon / len(q) + ((1 - epsilon) / ties if q[x] == highest else 0.0)
+
+
+@compiled(epsilon_greedy)
+def learn_q(
+    rewards_i: Reals, rewards_j: Reals, epsilon: float, alpha: float, iterations: int
+) -> tuple[Reals, Reals]:
+    """Algorithm 1, lines 5-11: both agents' Q at the start and after each iteration, a row each.
+
+    In both matrices, the row is i's action x and the column is j's action y. Nothing is sampled.
+    """
+    actions_i, actions_j = rewards_i.shape
+    q_i, q_j = np.zeros((iterations + 1, actions_i)), np.zeros((iterations + 1, actions_j))
+    policy_i, policy_j = np.empty(actions_i), np.empty(actions_j)
+    for k in range(iterations):  # Line 7. Line 6 is above: Q starts at 0.
+        epsilon_greedy(q_i[k], epsilon, policy_i)  # Line 8.
+        epsilon_greedy(q_j[k], epsilon, policy_j)
+        for x in range(actions_i):  # Line 9.
+            expected = 0.0
+            for y in range(actions_j):
+                expected += rewards_i[x, y] * policy_j[y]
+            q_i[k + 1, x] = q_i[k, x] + policy_i[x] * alpha * (expected - q_i[k, x])
+        for y in range(actions_j):  # Line 10.
+            expected = 0.0
+            for x in range(actions_i):
+                expected += rewards_j[x, y] * policy_i[x]
+            q_j[k + 1, y] = q_j[k, y] + policy_j[y] * alpha * (expected - q_j[k, y])
+    return q_i, q_j
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,48 +85,35 @@ class Negotiation:
         m = len(self.states)
         return np.array([[gain] * m for gain in self.gains_i]), np.array([self.gains_j] * m)
 
-    def q_values(self, settings: Settings) -> tuple[Reals, Reals]:
-        """Algorithm 1, lines 6-12."""
-        curves: tuple[Reals, Reals] = learn_q(
-            *self.reward_matrices(), settings.epsilon, settings.alpha, settings.iterations
-        )
-        return curves
+    def q_values(self, rule: "LearnAdapt") -> tuple[Reals, Reals]:
+        """What both agents learn."""
+        return learn_q(*self.reward_matrices(), rule.epsilon, rule.alpha, rule.iterations)
 
-    def agreed(self, settings: Settings) -> int:
+    def agreed(self, rule: "LearnAdapt") -> int:
         """Algorithm 1, line 13: the matched pair with the largest sum of Q."""
-        q_i, q_j = self.q_values(settings)
+        q_i, q_j = self.q_values(rule)
         return best_jointly(q_i[-1].tolist(), q_j[-1].tolist())
 
 
-@register_rule("learn-adapt")
-class LearnAdapt(PairRule):
-    """Both agents judge a change from their own histories, and learn what to agree on."""
+class Bargaining(PairRule):
+    """Both agents judge a change from their own histories."""
 
-    reads: ClassVar[tuple[str, ...]] = (
-        "stranger_threshold",
-        "neighbour_threshold",
-        "epsilon",
-        "alpha",
-        "iterations",
+    stranger_threshold = Option(
+        1, "A stranger is a candidate above this many tokens (thre1).", 0, 10**6
+    )
+    neighbour_threshold = Option(
+        2, "A neighbour is a candidate below this many tokens (thre2).", 0, 10**6
     )
 
-    def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
-        super().__init__(network, settings, random)
-        self.negotiations: dict[frozenset[Hashable], Negotiation] = {}
-        """The last one over each link."""
-
     def candidates(self, agent: Worker, history: History | None = None) -> list[Worker]:
-        """Algorithm 2: strangers who send many tokens, and neighbours who send few."""
-        owners, members = (history or agent.history).owners, self.network.members
-        frequent = [
-            members.get(j)
-            for j, count in owners.items()
-            if count > self.settings.stranger_threshold
-        ]
+        """Algorithm 2: strangers who own many of the logged tokens, and neighbours who own few."""
+        owners, members = (history or agent.history).owners, self.network.members  # Lines 3-5.
+        many, few = self.stranger_threshold, self.neighbour_threshold
+        frequent = [members.get(j) for j, count in owners.items() if count > many]  # Line 6.
+        # Lines 7-9.
         strangers = [j for j in frequent if j and j is not agent and j not in agent.neighbours]
-        quiet = [
-            j for j in agent.neighbours if owners[j.unique_id] < self.settings.neighbour_threshold
-        ]
+        # Lines 10-13. Ours: also a neighbour who owns none, or an idle link would never go.
+        quiet = [j for j in agent.neighbours if owners[j.unique_id] < few]
         return strangers + quiet
 
     def open_talks(self, agent: Worker, other: Worker, states: list[Relation]) -> Negotiation:
@@ -85,12 +122,41 @@ class LearnAdapt(PairRule):
         theirs = self.gains(other.costs(agent, [state.reverse for state in states]))
         return Negotiation(agent.unique_id, other.unique_id, states, mine, theirs)
 
+    def inspect_agent(self, agent: Worker, name: Namer) -> list[Panel]:
+        candidates = self.candidates(agent, agent.history.copy())
+        return [facts("", {"Candidates": inspectors.names(candidates, name)})]
+
+
+@register_rule("learn-adapt")
+class LearnAdapt(Bargaining):
+    """The pair learns what to agree on."""
+
+    source = "Ye et al. 2010"
+
+    epsilon = Option(0.4, "Exploration (epsilon) in a negotiation.", 0, 1)
+    alpha = Option(0.2, "Learning rate (alpha) in a negotiation.", 0, 1)
+    iterations = Option(100, "Iterations (k) of a negotiation.", 1, 10_000)
+
+    def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
+        super().__init__(network, settings, random)
+        self.negotiations: dict[frozenset[Hashable], Negotiation] = {}
+        """The last one over each link."""
+
     def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
         negotiation = self.open_talks(agent, other, states)
-        state = negotiation.states[negotiation.agreed(self.settings)]
+        state = negotiation.states[negotiation.agreed(self)]
         pair = frozenset((agent.unique_id, other.unique_id))
         if state == Relation.UNRELATED:
             self.negotiations.pop(pair, None)
         else:
             self.negotiations[pair] = negotiation
         return state
+
+    def inspect_link(self, one: Worker, other: Worker, name: Namer) -> list[Panel]:
+        talks = self.negotiations.get(frozenset((one.unique_id, other.unique_id)))
+        if talks is None:
+            return [facts("", {"Last negotiation": "none"})]
+        pair, chosen = (name(talks.initiator), name(talks.other)), talks.agreed(self)
+        return inspectors.negotiation(
+            pair, talks.states, chosen, talks.reward_matrices(), talks.q_values(self)
+        )

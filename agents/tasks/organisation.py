@@ -1,9 +1,10 @@
 """The environment in which relations change. It makes the two checks that are not local."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from graphlib import TopologicalSorter
 
-from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Relation
+from coordlab.agents.errors import InputError
+from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Link, Relation
 from coordlab.agents.tasks.worker import Worker
 
 Neighbours = Callable[[Worker], Iterable[Worker]]
@@ -31,8 +32,12 @@ def _detour(start: Worker, goal: Worker, forwards: Neighbours, backwards: Neighb
 class Organisation:
     """All the agents, and the one place where their relations are changed."""
 
-    def __init__(self, on_change: Callable[[Worker, Worker, Relation, Relation], None]) -> None:
-        self.members: dict[Hashable, Worker] = {}
+    def __init__(
+        self,
+        members: Mapping[Hashable, Worker],
+        on_change: Callable[[Worker, Worker, Relation, Relation], None],
+    ) -> None:
+        self.members = members
         self._on_change = on_change
 
     def is_bridge(self, one: Worker, other: Worker) -> bool:
@@ -59,14 +64,14 @@ class Organisation:
         return [current, *(state for state, ok in allowed.items() if ok and state != current)]
 
     def change(self, one: Worker, other: Worker, state: Relation) -> None:
-        """Make `other` the `state` of `one`, or refuse with a ValueError that says why."""
+        """Make `other` the `state` of `one`, or refuse with an error that says why."""
         pair = f"agents {one.unique_id} and {other.unique_id}"
         if one is other:
-            raise ValueError(f"Agent {one.unique_id} cannot be related to itself.")
+            raise InputError(f"Agent {one.unique_id} cannot be related to itself.")
         if state not in self.states(one, other):
             if state == UNRELATED:
-                raise ValueError(f"Cutting the link between {pair} would split the network.")
-            raise ValueError(f"That link between {pair} would make a cycle of superiors.")
+                raise InputError(f"Cutting the link between {pair} would split the network.")
+            raise InputError(f"That link between {pair} would make a cycle of superiors.")
         if state != one.relation_to(other):
             self.relate(one, other, state)
             self.update_quotes([one, other])
@@ -74,8 +79,13 @@ class Organisation:
     def relate(self, one: Worker, other: Worker, state: Relation) -> None:
         """Set a relation without checks or new quotes, to build or dismantle a network."""
         before = one.relation_to(other)
-        one.set_relation(other, state)
-        other.set_relation(one, state.reverse)
+        link = one.links.get(other) or Link(one.unique_id, state)
+        link.first, link.relation = one.unique_id, state
+        for end, far_end in (one, other), (other, one):
+            end.links.pop(far_end, None)  # A changed link counts as the newest.
+            if state != UNRELATED:
+                end.links[far_end] = link
+            end.read_links()
         self._on_change(one, other, before, state)
 
     def update_quotes(self, agents: Iterable[Worker]) -> None:

@@ -1,5 +1,8 @@
 """The relations of Ye et al. 2010, and the actions that change them."""
 
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 
@@ -26,3 +29,20 @@ def action_name(current: Relation, wanted: Relation) -> str:
         return "no action"
     steps = ("dissolve", current), ("form", wanted)
     return " + ".join(f"{verb} {state.name.lower()}" for verb, state in steps if state)
+
+
+@dataclass(eq=False)
+class Link:
+    """What two agents share for as long as they are related. Both hold the same object."""
+
+    first: Hashable
+    """The id of the agent from whose side `relation` is seen."""
+    relation: Relation
+    strength: float = 1.0
+    """For rules that weigh their links. The built-in ones leave it at 1."""
+    sent: Counter[Hashable] = field(default_factory=Counter)
+    """Tokens sent over it, by sender."""
+
+    def seen_by(self, agent: Hashable) -> Relation:
+        """What the other agent is to this one."""
+        return self.relation if agent == self.first else self.relation.reverse

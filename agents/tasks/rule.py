@@ -4,31 +4,44 @@ from collections.abc import Sequence
 from random import Random
 from typing import ClassVar
 
+from mesa.agent import AgentSet
+
 from coordlab.agents.errors import InputError, quoted
+from coordlab.agents.method import Method
+from coordlab.agents.panels import Panel
+from coordlab.agents.registry import Registry
+from coordlab.agents.tasks.inspectors import Namer
 from coordlab.agents.tasks.organisation import Organisation
 from coordlab.agents.tasks.relations import Relation
 from coordlab.agents.tasks.settings import Settings
 from coordlab.agents.tasks.worker import TOLERANCE, Worker
 
 
-class Rule:
+class Rule(Method):
     """A new rule defines `take_turn`, and changes links with `self.network.change`."""
 
-    name: ClassVar[str] = ""
-    reads: ClassVar[tuple[str, ...]] = ()
-    """Of the parameters that belong to rules, those that this one uses."""
+    sees = "its own tokens, and others' quotes"
+    dispatches: ClassVar[bool] = False
+    """Whether Central hands out the work, so that no token travels and links cost nothing."""
 
     def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
-        self.network = network
-        self.settings = settings
-        self.random = random
+        self.network, self.settings, self.random = network, settings, random
+        self.options = settings.options
         self.pairs_evaluated = 0
 
     def run_round(self) -> None:
         """Give every agent one turn, in random order."""
         self.agents = list(self.network.members.values())
-        for agent in self.random.sample(self.agents, len(self.agents)):
-            self.take_turn(agent)
+        order = self.random.sample(self.agents, len(self.agents))
+        AgentSet(order, self.random).do(self.take_turn)
+
+    def inspect_agent(self, agent: Worker, name: Namer) -> list[Panel]:
+        """What the inspector adds for an agent. `name` gives an agent's label from its id."""
+        return []
+
+    def inspect_link(self, one: Worker, other: Worker, name: Namer) -> list[Panel]:
+        """What the inspector adds for a link."""
+        return []
 
     def take_turn(self, agent: Worker) -> None:
         """Let one agent change its links."""
@@ -43,10 +56,12 @@ class Rule:
         ]
 
 
+RULES: Registry[type[Rule]] = Registry("adaptation")
+register_rule = RULES.register
+
+
 class PairRule(Rule):
     """A rule that reconsiders one pair at a time. It defines `candidates` and `decide`."""
-
-    reads: ClassVar[tuple[str, ...]] = ("strangers",)
 
     def run_round(self) -> None:
         self._changed: set[frozenset[Worker]] = set()

@@ -1,7 +1,9 @@
 """The constants that agents in a task network go by. `TaskParameters` describes each one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,14 @@ class Settings:
     search_step: float
     window: int
     history: int
-    stranger_threshold: int
-    neighbour_threshold: int
-    epsilon: float
-    alpha: float
-    iterations: int
-    rewire_chance: float
-    strangers: int
+    options: Mapping[str, Any]
+    """Those of the adaptation rules. Each can also be read as an attribute."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self.__dict__["options"][name]
+        except KeyError:
+            raise AttributeError(name) from None
 
     @cached_property
     def hop_costs(self) -> tuple[float, ...]:

@@ -8,7 +8,7 @@ import mesa
 
 from coordlab.agents.base import Agent
 from coordlab.agents.tasks.history import History, Outcome, Visit
-from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Relation
+from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Link, Relation
 from coordlab.agents.tasks.settings import Settings
 from coordlab.agents.tasks.token import Token
 
@@ -26,12 +26,11 @@ class Worker(Agent):
     def __init__(
         self,
         model: mesa.Model,
-        number: int,
         resources: Iterable[int],
         capacity: int,
         settings: Settings,
     ) -> None:
-        super().__init__(model, number)
+        super().__init__(model)
         self.resources = frozenset(resources)
         self.capacity = capacity
         self.settings = settings
@@ -42,11 +41,9 @@ class Worker(Agent):
         self.fee = 0.0
         self.profit = 0.0
         self.history = History(settings.history)
-        self.neighbours: dict[Worker, Relation] = {}
-        """What each neighbour is to this agent, oldest link first."""
-        self.superiors: list[Worker] = []
-        self.subordinates: list[Worker] = []
-        self.upkeep = 0.0
+        self.links: dict[Worker, Link] = {}
+        """By neighbour, oldest first. Rules change them through `Organisation.change`."""
+        self.read_links()
         self.quotes: tuple[list[float], ...] = ()
         """By what this agent is to a sender, then by resource: the price of sending here."""
         self.update_quotes()
@@ -59,15 +56,21 @@ class Worker(Agent):
         """The neighbours of one kind."""
         return [other for other, kind in self.neighbours.items() if kind == relation]
 
-    def set_relation(self, other: "Worker", relation: Relation) -> None:
-        """This agent's end of a change. Rules go through `Organisation.change` instead."""
-        self.neighbours.pop(other, None)
-        if relation != UNRELATED:
-            self.neighbours[other] = relation
+    def read_links(self) -> None:
+        """Work out what follows from `links`, which every token would otherwise ask anew."""
+        self.neighbours: dict[Worker, Relation] = {
+            other: link.seen_by(self.unique_id) for other, link in self.links.items()
+        }
+        """What each neighbour is to this agent, oldest link first."""
         self.superiors, self.subordinates = self.related(SUPERIOR), self.related(SUBORDINATE)
         self.upkeep = math.fsum(self.settings.upkeeps[kind] for kind in self.neighbours.values())
 
-    def handle(self, token: Token, now: int, random: Random) -> "Worker | None":
+    def pay_upkeep(self) -> float:
+        """Pay for one step of the agent's links."""
+        self.profit -= self.upkeep
+        return self.upkeep
+
+    def handle(self, token: Token["Worker"], now: int, random: Random) -> "Worker | None":
         """Accept a token if possible. Otherwise return whom to send it to, or None to wait."""
         outcome: Outcome = "lacked"
         if token.resource in self.resources:
@@ -91,23 +94,23 @@ class Worker(Agent):
             return token.way_back.pop()
         return None
 
-    def finish_time(self, token: Token, now: int) -> float:
+    def finish_time(self, token: Token["Worker"], now: int) -> float:
         """When the token's work would end, after all that is already accepted."""
         return max(self.free, now) + token.work / self.capacity
 
-    def has_time_for(self, token: Token, now: int) -> bool:
+    def has_time_for(self, token: Token["Worker"], now: int) -> bool:
         """Whether the backlog is short enough, and the work would end before the token dies."""
         end = math.ceil(self.finish_time(token, now) - TOLERANCE)
         short_backlog = self.free - now <= self.settings.backlog + TOLERANCE
         return short_backlog and end - token.birth < self.settings.lifetime
 
-    def accept(self, token: Token, now: int) -> None:
+    def accept(self, token: Token["Worker"], now: int) -> None:
         """Queue the work."""
         self.free = self.finish_time(token, now)
         token.state, token.end = "accepted", math.ceil(self.free - TOLERANCE)
         token.send_receipts(loss=0.0)
 
-    def best_quoted(self, token: Token) -> list["Worker"]:
+    def best_quoted(self, token: Token["Worker"]) -> list["Worker"]:
         """An informed hop: the neighbours off the path with the lowest finite quote."""
         best: list[Worker] = []
         least = math.inf
@@ -119,7 +122,7 @@ class Worker(Agent):
                 best.append(other)
         return best
 
-    def untried(self, token: Token) -> list["Worker"]:
+    def untried(self, token: Token["Worker"]) -> list["Worker"]:
         """A blind hop: superiors off the path if there are any, else peers, else subordinates."""
         for relation in SUPERIOR, PEER, SUBORDINATE:
             if found := [other for other in self.related(relation) if other not in token.path]:
@@ -134,6 +137,10 @@ class Worker(Agent):
         """At the end of a window: total the log, and charge for being busy."""
         self.history.review()
         self.fee = self.search_cost * self.history.refused_share
+
+    def open_window(self) -> None:
+        """Start the next window's log."""
+        self.history.open_window()
 
     def update_quotes(self) -> bool:
         """Recompute what this agent asks, and tell whether its superiors must do the same."""

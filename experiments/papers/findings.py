@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from coordlab.experiments.experiment import Experiment
-from coordlab.experiments.results import Results
 from coordlab.experiments.statistics import LEVEL, Estimate, adjusted
+from coordlab.experiments.storage.results import Results
 
 Verdict = Literal["holds", "does not hold", "cannot tell", "not tested"]
 Cell = str | int | float | Estimate | None

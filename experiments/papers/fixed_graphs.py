@@ -17,8 +17,8 @@ from coordlab.experiments.papers.findings import (
     Table,
 )
 from coordlab.experiments.papers.speed import relative_speed
-from coordlab.experiments.results import Results
 from coordlab.experiments.statistics import Estimate, Reals
+from coordlab.experiments.storage.results import Results
 
 READINGS = ("skip", "zero")
 _MATCHED = "1-2,1-3,2-3,5-6"

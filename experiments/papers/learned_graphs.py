@@ -22,11 +22,10 @@ from coordlab.experiments.papers.findings import (
 )
 from coordlab.experiments.papers.fixed_graphs import GRAPHS, READINGS, Printed, Scores, label, note
 from coordlab.experiments.papers.speed import relative_speed
-from coordlab.experiments.pools import cores
-from coordlab.experiments.results import Results
+from coordlab.experiments.running.pools import cores
 from coordlab.experiments.statistics import Estimate, Reals
-from coordlab.model.coordination.graphs import draw_graph
-from coordlab.model.coordination.parameters import CoordinationParameters, GraphLearningParameters
+from coordlab.experiments.storage.results import Results
+from coordlab.model import CoordinationModel, GraphLearningModel
 from coordlab.model.coordination.trials import Trials
 
 LEARNED = {"learned, limit 1": 1, "learned, limit 2": 2}
@@ -65,11 +64,11 @@ def plan(problem: str, size: Size) -> dict[str, Experiment]:
 
 def curves_on(values: dict[str, Any], seeds: Sequence[int], graphs: Sequence[str]) -> Reals:
     """For each seed's problem and its graph, the mean reward at each play of 1,000 fresh teams."""
-    params = GraphLearningParameters.parse(values)
+    setup = GraphLearningModel.prepare(values)
 
     def curve(seed: int, graph: str) -> Reals:
-        partners = draw_graph(CoordinationParameters.parse(values | {"graph": graph}), seed)
-        return Trials(params, params.draw_problem(seed), seed).final_curve(partners)
+        partners = CoordinationModel.prepare(values | {"graph": graph}).draw_graph(seed)
+        return Trials(setup, setup.draw_problem(seed), seed).final_curve(partners)
 
     with ThreadPoolExecutor(cores()) as threads:
         return np.array(list(threads.map(curve, seeds, graphs)))
@@ -105,12 +104,12 @@ def _quality(
                 {"graph": graph} for graph in results.column(label(row, "skip"), "learned_graph")
             ]
         else:
-            params, graphs = (
-                CoordinationParameters.parse({"problem": problem, "graph": row}),
+            setup, graphs = (
+                CoordinationModel.prepare({"problem": problem, "graph": row}),
                 [GRAPHS[row]],
             )
             partners[row] = np.array(
-                [np.mean([len(each) for each in draw_graph(params, seed)]) for seed in seeds]
+                [np.mean([len(each) for each in setup.draw_graph(seed)]) for seed in seeds]
             )
         rows.append(
             scores.row(row, printed[row], partners[row].mean(), relative_speed(problem, graphs))
@@ -177,7 +176,7 @@ def _table_6(stored: Stored) -> Section:
 
 
 def _edges_per_pair(texts: Sequence[str], cluster: Sequence[int]) -> Reals:
-    graphs = [draw_graph(CoordinationParameters.parse({"graph": text}), 0) for text in texts]
+    graphs = [CoordinationModel.prepare({"graph": text}).draw_graph(0) for text in texts]
     pairs = list(itertools.permutations(cluster, 2))
     return np.array([2 * sum(j in graph[i] for i, j in pairs) / len(pairs) for graph in graphs])
 

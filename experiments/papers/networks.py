@@ -14,8 +14,8 @@ from coordlab.experiments.papers.findings import (
     Study,
     Table,
 )
-from coordlab.experiments.results import Results
 from coordlab.experiments.statistics import Estimate
+from coordlab.experiments.storage.results import Results
 
 METHODS: dict[str, dict[str, Any]] = {
     "static": {"adaptation": "static"},

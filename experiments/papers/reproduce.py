@@ -6,15 +6,15 @@ from pathlib import Path
 import pandas as pd
 
 from coordlab.agents.errors import InputError, unknown
-from coordlab.experiments.execute import run_experiment, seconds_left
 from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.papers import beyond, fixed_graphs, learned_graphs, networks
 from coordlab.experiments.papers.findings import Section, Size, judge
 from coordlab.experiments.papers.search import search
-from coordlab.experiments.results import Results
-from coordlab.experiments.store import locked
-from coordlab.experiments.writing import Interrupted, to_csv, write_text
-from coordlab.model import progress
+from coordlab.experiments.running.execute import run_experiment, seconds_left
+from coordlab.experiments.storage.results import Results
+from coordlab.experiments.storage.store import locked
+from coordlab.experiments.storage.writing import Interrupted, to_csv, write_text
+from coordlab.model.core import progress
 
 STUDIES = fixed_graphs.STUDIES | learned_graphs.STUDIES | networks.STUDIES | beyond.STUDIES
 GROUPS = {"all": list(STUDIES), "beyond": list(beyond.STUDIES)}

@@ -4,10 +4,9 @@ import time
 from collections.abc import Sequence
 
 from coordlab.experiments.statistics import Estimate
-from coordlab.model import run_seeds
+from coordlab.model import CoordinationModel, run_seeds
 from coordlab.model.coordination.ensemble import teams
-from coordlab.model.coordination.graphs import as_array, draw_graph
-from coordlab.model.coordination.parameters import CoordinationParameters
+from coordlab.model.coordination.scenarios import as_array
 from coordlab.model.engine.teams import play
 
 SAMPLES = 8
@@ -15,12 +14,10 @@ _TEAMS = 256
 
 
 def _seconds(values: dict[str, object], seed: int) -> float:
-    params = CoordinationParameters.parse(values)
-    setup = teams(
-        params, params.draw_problem(seed).payoffs[None], as_array([draw_graph(params, seed)])
-    )
+    setup = CoordinationModel.prepare(values)
+    batch = teams(setup, setup.draw_problem(seed).payoffs[None], as_array([setup.draw_graph(seed)]))
     began = time.perf_counter()
-    play(setup, run_seeds(seed, 0, _TEAMS))
+    play(batch, run_seeds(seed, 0, _TEAMS))
     return time.perf_counter() - began
 
 

@@ -1,108 +1,87 @@
 """The graph-learning model: one step is one choice of partners, tried out."""
 
 import itertools
-from collections.abc import Sequence
 
 import numpy as np
 
-from coordlab.agents.coordination.pairwise import PairwiseEstimate, one_thread
-from coordlab.agents.coordination.partners import Discoverer, PartnerChooser
-from coordlab.model import progress
-from coordlab.model.base import Row
-from coordlab.model.coordination import panels
-from coordlab.model.coordination.graphs import edge_list
-from coordlab.model.coordination.parameters import GraphLearningParameters, schedule
+from coordlab.agents.coordination.partners import Seeker
+from coordlab.agents.panels import Panel, facts, listing
+from coordlab.model.coordination.parameters import GraphLearningParameters
+from coordlab.model.coordination.scenarios import GraphLearningScenario, edge_list
 from coordlab.model.coordination.team import TeamModel
 from coordlab.model.coordination.trials import Trials
-from coordlab.model.engine.normals import noise
-from coordlab.model.randomness import key, uniform
-from coordlab.model.views import Curve, Edge, Inspection, Node, Snapshot
+from coordlab.model.core import progress
+from coordlab.model.core.base import Row, register_model
+from coordlab.model.core.snapshot import Curve, Edge, Node
+from coordlab.model.problems.game import Game
 
 
-def _partner_names(agent: PartnerChooser | Discoverer) -> str:
+def _partner_ids(agent: Seeker) -> str:
     return " ".join(str(agent.model.roster.ids[partner]) for partner in agent.partners)
 
 
-class GraphLearningModel(TeamModel[GraphLearningParameters]):
+@register_model("graph-learning")
+class GraphLearningModel(TeamModel[GraphLearningScenario]):
     """Agents learn whom to watch: by the bandit of Brys 2012, section 5, or by our discovery."""
 
-    name = "graph-learning"
     title = "Graph learning"
     parameters_type = GraphLearningParameters
+    scenario_type = GraphLearningScenario
     metric_names = ("reward", "optimum", "partners", "plays", "strong_found")
+    series_names = ("reward", "partners", "strong_found")
+    outcome_names = ("learned_graph",)
     curves = (
         Curve("Reward", {"reward": "teams on this graph", "optimum": "best possible"}),
         Curve("Share of strong constraints", {"strong_found": "covered by an edge"}),
     )
-    series_names = ("reward", "partners", "strong_found")
-    outcome_names = ("learned_graph",)
-    agent_columns = {"watches": _partner_names}
+    words = {
+        **TeamModel.words,
+        "plays": "Plays spent on the graph",
+        "strong_found": "Share of strong constraints found",
+    }
+    agent_columns = {"watches": _partner_ids}
+    speeds = 20, 5  # Each step is 20,000 plays.
 
     def build(self) -> None:
-        params, seed, limit = self.params, self.run_seed, self.params.max_partners
         super().build()
-        self.trials = Trials(params, self.problem, seed)
-        self.reward: float | None = None
+        setup, seed, sizes = self.setup, self.run_seed, self.setup.structure.sizes
+        self.game = Game(self.problem, self.params.noise, seed)
+        self.trials = Trials(setup, self.problem, seed)
         self.plays = 0
         """Spent on learning the graph. Plays that only measure it do not count."""
-        self._decisions = key(seed, "decisions")
         self._strong = list(self.problem.weights)
-        if not params.own_problem and params.family.pairwise:
-            self._strong = list(itertools.compress(self._strong, params.family.strong([seed])[0]))
-        sizes = self.problem.structure.sizes
-        self.choosers: list[PartnerChooser] = []
-        self.discoverers: list[Discoverer] = []
-        if params.method == "bandit":
-            self.choosers = [PartnerChooser(self, i, len(sizes), limit) for i in range(len(sizes))]
-            self.temperatures = schedule(params.meta_temperature, params.meta_cooling, params.steps)
-        else:
-            self.discoverers = [Discoverer(self, i, size, limit) for i, size in enumerate(sizes)]
-            self.estimate = PairwiseEstimate(sizes)
-            self.evidence = self.estimate.interactions()
+        if not setup.own_problem and setup.family.pairwise:
+            self._strong = list(itertools.compress(self._strong, setup.family.strong([seed])[0]))
+        briefing = sizes, self.params.max_partners, setup.options("method")
+        self.seekers: list[Seeker] = [setup.methods["method"](self, *briefing) for _ in sizes]
 
     @property
     def partners(self) -> list[tuple[int, ...]]:
         """Whom each agent watches, by index."""
-        return [agent.partners for agent in self.choosers or self.discoverers]
+        return [agent.partners for agent in self.seekers]
 
     def advance(self) -> None:
-        last = self.steps == self.params.steps
-        tried, measured = self.params.trial_runs, self.params.final_runs * last
+        for _ in range(self.seekers[0].probes):
+            actions = self.agents.map(lambda each: each.explore(self.draw(self.game.plays, each)))
+            self.agents.do("observe", actions, self.game.play(actions).reward)
+            self.plays += 1
+        self.agents.do(lambda each: each.choose(self.draw(self.steps - 1, each)))
+        self.agents.do(lambda each: self.show_partners(each.index, each.partners))
+        self._try_graph()
+
+    def _try_graph(self) -> None:
+        """Teams play on the chosen graph. At the last step, more of them measure it."""
+        params, (centre, gain) = self.params, self.setup.scale
+        tried, measured = params.trial_runs, params.final_runs * (self.steps == params.steps)
         with progress.part(0, tried, tried + measured):
-            reward = self._try_chosen_graph() if self.choosers else self._discover()
-        for index, partners in enumerate(self.partners):
-            self.set_partners(index, partners)
-        if last:
+            reward = self.trials.reward(self.partners, self.steps - 1)
+        if self.seekers[0].sees_trials:
+            self.agents.do("learn", (reward - centre) * gain)
+            self.plays += tried * params.trial_plays
+        if measured:
             with progress.part(tried, measured, tried + measured):
                 reward = float(self.trials.final_curve(self.partners)[-1])
         self.reward = self.problem.sign * reward
-
-    def _try_chosen_graph(self) -> float:
-        step, (centre, gain) = self.steps - 1, self.params.scale
-        for agent in self.choosers:
-            draw = uniform(self._decisions, step * len(self.choosers) + agent.index)
-            agent.choose(self.temperatures[step], draw)
-        reward = self.trials.reward(self.partners, step)
-        for agent in self.choosers:
-            agent.learn((reward - centre) * gain)
-        self.plays += self.params.trial_runs * self.params.trial_plays
-        return reward
-
-    def _discover(self) -> float:
-        for error in noise([self.run_seed], self.params.probes, self.params.noise, self.plays)[0]:
-            first = self.plays * len(self.discoverers)
-            actions = [
-                each.explore(uniform(self._decisions, first + each.index))
-                for each in self.discoverers
-            ]
-            self.estimate.observe(actions, self.play(actions) + error)
-            self.plays += 1
-        with one_thread():
-            self.estimate.refit(rounds=2)
-            self.evidence = self.estimate.interactions()
-        for agent in self.discoverers:
-            agent.choose(self.evidence[agent.index])
-        return self.trials.reward(self.partners, self.steps - 1)  # For the chart: no agent sees it.
 
     def measure(self) -> Row:
         partners = self.partners
@@ -120,28 +99,23 @@ class GraphLearningModel(TeamModel[GraphLearningParameters]):
         """The last graph chosen, as the coordination model's `graph` takes it."""
         return edge_list(self.partners)
 
-    def snapshot(self, since: int | None = None) -> Snapshot:
-        edges = self.drawn_edges()
-        if self.discoverers and self.evidence.any():
-            shares = np.triu(self.evidence / self.evidence.max()).round(2)
-            edges += [
-                Edge(int(i) + 1, int(j) + 1, "evidence", float(shares[i, j]))
-                for i, j in np.argwhere(shares >= 0.1)
-            ]
-        return Snapshot(
-            step=self.steps,
-            nodes=[Node(number) for number in self.labels()],
-            edges=edges,
-            tokens=[],
-        )
+    def legend(self) -> dict[str, str]:
+        has_evidence = self.seekers[0].evidence is not None
+        return super().legend() | ({"evidence": "evidence"} if has_evidence else {})
 
-    def inspect(self, kind: str, numbers: Sequence[int]) -> Inspection | None:
-        if not all(1 <= number <= len(self.graph) for number in numbers):
-            return None
-        if kind != "agent":
-            return panels.pair(self, *numbers) if kind == "edge" else None
-        index = numbers[0] - 1
-        if self.discoverers:
-            return panels.discoverer(self.discoverers[index], self, self.evidence[index])
-        temperature = float(self.temperatures[min(self.steps, self.params.steps - 1)])
-        return panels.chooser(self.choosers[index], self, temperature)
+    def node(self, agent: Seeker) -> Node:
+        return Node(agent.number)
+
+    def drawn_edges(self) -> list[Edge]:
+        evidence = np.array([each.evidence for each in self.seekers if each.evidence is not None])
+        if not evidence.any():
+            return super().drawn_edges()
+        shares = np.triu(evidence / evidence.max()).round(2)
+        return super().drawn_edges() + [
+            Edge(int(i) + 1, int(j) + 1, "evidence", float(shares[i, j]))
+            for i, j in np.argwhere(shares >= 0.1)
+        ]
+
+    def inspect_agent(self, agent: Seeker) -> list[Panel]:
+        watched = listing(self.names.agents[j] for j in agent.partners)
+        return [facts("", {"Watches": watched}), *agent.inspect(self.names)]

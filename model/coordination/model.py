@@ -1,73 +1,111 @@
 """The coordination model: one step is one play of a team on a fixed graph."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from coordlab.agents import LEARNERS
-from coordlab.agents.coordination.learner import Briefing, Learner, Play
+from coordlab.agents.coordination import inspectors
+from coordlab.agents.coordination.learner import Briefing, Group, Learner, Observation, shown_to
 from coordlab.agents.errors import InputError
-from coordlab.model.base import Row
-from coordlab.model.coordination import panels
-from coordlab.model.coordination.graphs import draw_graph
+from coordlab.agents.method import Sight
+from coordlab.agents.panels import Panel
+from coordlab.model.coordination import ensemble
 from coordlab.model.coordination.parameters import CoordinationParameters
+from coordlab.model.coordination.scenarios import CoordinationScenario
 from coordlab.model.coordination.team import TeamModel
-from coordlab.model.edges import Link
-from coordlab.model.engine.normals import noise
-from coordlab.model.randomness import key, uniform
-from coordlab.model.views import Curve, Inspection, Node, Snapshot
+from coordlab.model.core.base import Batch, Row, register_model
+from coordlab.model.core.events import intervention
+from coordlab.model.core.pairs import Pair
+from coordlab.model.core.randomness import key
+from coordlab.model.core.snapshot import Curve, Node
+from coordlab.model.problems.game import Game
+from coordlab.model.problems.problem import Reals
 
 
 def _partner_count(agent: Learner) -> int:
     return len(agent.partners)
 
 
-class CoordinationModel(TeamModel[CoordinationParameters]):
+@register_model("coordination")
+class CoordinationModel(TeamModel[CoordinationScenario]):
     """Local Joint Action Learners (Brys et al. 2012), from independent learners to full JAL."""
 
-    name = "coordination"
     title = "Coordination"
     parameters_type = CoordinationParameters
+    scenario_type = CoordinationScenario
     metric_names = ("reward", "optimum", "partners", "violations")
+    series_names = ("reward",)
     curves = (
         Curve("Reward", {"reward": "team reward", "optimum": "best possible"}),
         Curve("Agents that switched", {"switches": "switched action"}),
     )
-    series_names = ("reward",)
+    words = {**TeamModel.words, "step": "play"}
     agent_columns = {"action": "action", "partner_count": _partner_count}
+    batch = Batch(ensemble.measure_runs, ensemble.job_size, {"optimum": ensemble.OPTIMA})
 
     def build(self) -> None:
-        params, seed = self.params, self.run_seed
         super().build()
-        self.temperatures = params.temperatures()
-        self._noise = noise([seed], params.steps, params.noise)[0]
-        self._decisions = key(seed, "decisions")
-        self.log: list[Play] = []
-        """Each play's joint action, and the reward as the learners saw it."""
-        self.reward: float | None = None
+        setup, seed, kind = self.setup, self.run_seed, self.setup.learner
+        by_group = Sight.GROUP_REWARDS in kind.sees
+        self.game = Game(self.problem, self.params.noise, seed, by_group=by_group)
+        self.temperatures = setup.temperatures()
+        self.log: list[tuple[Sequence[int], float]] = []
+        """Each play's joint action, and the team's reward on the learners' scale."""
+        self._group_log: list[Reals] = []
         rng = np.random.default_rng(key(seed, "learner"))
-        briefing = Briefing(self.problem.structure.sizes, params.rule, params.steps, rng)
-        self.learners = LEARNERS[params.learner].team(self, briefing)
-        for learner, partners in zip(self.learners, draw_graph(params, seed), strict=True):
+        briefing = Briefing(setup.structure.sizes, setup.options("learner"), self.params.steps, rng)
+        self.learners = kind.team(self, briefing)
+        self._groups_of: defaultdict[int, list[int]] = defaultdict(list)
+        if kind.sees & (Sight.GROUP_REWARDS | Sight.TABLES):
+            self._show_groups()
+        for learner, partners in zip(self.learners, setup.draw_graph(seed), strict=True):
             self._rewire(learner, partners)
 
     def advance(self) -> None:
-        play, count = self.steps - 1, len(self.learners)
-        actions = tuple(
-            learner.choose(
-                self.temperatures[play], uniform(self._decisions, play * count + learner.index)
-            )
-            for learner in self.learners
-        )
-        for learner, action in zip(self.learners, actions, strict=True):
-            learner.check_action(action)
-        reward = self.play(actions)
-        centre, gain = self.params.scale
-        observed = float((reward + self._noise[play] - centre) * gain)
-        for learner in self.learners:
-            learner.observe(actions, observed)
-        self.log.append((actions, observed))
-        self.reward = self.problem.sign * reward + 0.0
+        for _ in range(self.learners[0].rounds):
+            self._exchange_messages()
+        actions = tuple(self.agents.map(self._act))
+        outcome = self.game.play(actions)
+        centre, gain = self.setup.scale
+        self.log.append((actions, (outcome.reward - centre) * gain))
+        if self.game.by_group:
+            self._group_log.append((outcome.group_rewards - self._group_centres) * gain)
+        self.agents.do(lambda learner: learner.observe(self._seen(learner, -1)))
+        self.reward = self.problem.sign * outcome.mean + 0.0
+
+    def _act(self, learner: Learner) -> int:
+        play = self.steps - 1
+        return learner.act(self.temperatures[play], self.draw(play, learner))
+
+    def _seen(self, learner: Learner, play: int) -> Observation:
+        own = self._group_log[play][self._groups_of[learner.index]] if self._group_log else ()
+        return shown_to(learner, *self.log[play], own)
+
+    def _exchange_messages(self) -> None:
+        """All send at once, and then all receive."""
+        post: defaultdict[int, dict[int, Any]] = defaultdict(dict)
+        for sender, messages in zip(self.learners, self.agents.map("send"), strict=True):
+            for receiver, message in messages.items():
+                if receiver not in sender.partners:
+                    raise sender.fault(f"it can write only to its partners, not to {receiver!r}")
+                post[receiver][sender.index] = message
+        self.agents.do(lambda learner: learner.receive(post[learner.index]))
+
+    def _show_groups(self) -> None:
+        """Tell each learner its groups. Their rewards are scaled to add up to the team's."""
+        problem, kind, (centre, gain) = self.problem, self.setup.learner, self.setup.scale
+        tables = problem.structure.tables(problem.payoffs)
+        if problem.function and Sight.TABLES in kind.sees:
+            raise InputError(f"learner={self.params.learner} needs tables, not a reward function.")
+        centres = [table.mean() if centre else 0.0 for table in tables] or [centre]
+        self._group_centres = np.array(centres)
+        for k, scope in enumerate(self.game.groups):
+            table = (tables[k] - centres[k]) * gain if Sight.TABLES in kind.sees else None
+            for index in scope:
+                self._groups_of[index].append(k)
+                self.learners[index].groups += (Group(scope, table),)
 
     def measure(self) -> Row:
         latest = [actions for actions, _ in self.log[-2:]]
@@ -82,38 +120,41 @@ class CoordinationModel(TeamModel[CoordinationParameters]):
             "current_temperature": float(self.temperatures[max(self.steps - 1, 0)]),
         }
 
-    def apply(self, kind: str, link: Link) -> None:
-        if self.params.learner == "factored":
-            raise InputError("learner=factored sees every action, so its graph is always complete.")
-        source, target = link.source - 1, link.target - 1
+    @intervention("link 1>2")
+    def link(self, pair: Pair) -> None:
+        """Let one agent watch another, or with `1-2` let both watch each other."""
+        self._change(pair, linking=True)
+
+    @intervention("cut 1>2")
+    def cut(self, pair: Pair) -> None:
+        """Remove one edge, or with `1-2` both."""
+        self._change(pair, linking=False)
+
+    def _change(self, pair: Pair, linking: bool) -> None:
+        self.setup.check_free_graph()
+        source, target = pair.source - 1, pair.target - 1
         if source == target:
             raise InputError("An agent cannot watch itself.")
-        linking = kind == "link"
-        edges = [(source, target), (target, source)][: 1 if link.directed else 2]
+        edges = [(source, target), (target, source)][: 1 if pair.directed else 2]
         changes = [(i, j) for i, j in edges if (j in self.learners[i].partners) != linking]
         if not changes:
             state = "already exists" if linking else "does not exist"
-            raise InputError(f"The edge {self.roster.link_text(link)} {state}.")
+            raise InputError(f"The edge {self.roster.link_text(pair)} {state}.")
         for i, j in changes:
             self._rewire(self.learners[i], set(self.learners[i].partners) ^ {j})
 
     def _rewire(self, learner: Learner, partners: set[int]) -> None:
-        learner.watch(sorted(partners), self.log)
-        self.set_partners(learner.index, partners)
+        learner.watch(sorted(partners), (self._seen(learner, k) for k in range(len(self.log))))
+        self.show_partners(learner.index, partners)
 
-    def snapshot(self, since: int | None = None) -> Snapshot:
-        nodes = [
-            Node(agent.number)
-            if agent.action is None
-            else Node(agent.number, agent.action, str(values[agent.action]))
-            for agent, values in zip(self.learners, self.problem.domains, strict=True)
-        ]
-        return Snapshot(step=self.steps, nodes=nodes, edges=self.drawn_edges(), tokens=[])
+    def legend(self) -> dict[str, str]:
+        return {"action": "agent and its action", **super().legend()}
 
-    def inspect(self, kind: str, numbers: Sequence[int]) -> Inspection | None:
-        if not all(1 <= number <= len(self.graph) for number in numbers):
-            return None
-        if kind == "agent":
-            temperature = float(self.temperatures[min(self.steps, self.params.steps - 1)])
-            return panels.learner(self.learners[numbers[0] - 1], self, temperature)
-        return panels.pair(self, *numbers) if kind == "edge" else None
+    def node(self, agent: Learner) -> Node:
+        if agent.action is None:
+            return Node(agent.number)
+        return Node(agent.number, agent.action, self.names.actions[agent.index][agent.action])
+
+    def inspect_agent(self, agent: Learner) -> list[Panel]:
+        temperature = float(self.temperatures[min(self.steps, self.params.steps - 1)])
+        return inspectors.learner(agent, self.names, temperature)

@@ -2,44 +2,71 @@
 
 import heapq
 from collections.abc import Iterable
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
-from coordlab.model.base import LabModel
-from coordlab.model.coordination.parameters import TeamParameters
+from coordlab.agents.coordination.inspectors import MOST_ROWS
+from coordlab.agents.coordination.learner import Names
+from coordlab.agents.errors import InputError
+from coordlab.agents.panels import Panel, facts, heatmap
+from coordlab.model.coordination.scenarios import TeamScenario
+from coordlab.model.core.base import LabModel
+from coordlab.model.core.randomness import key, uniform
+from coordlab.model.core.snapshot import Edge
 from coordlab.model.problems.exact import best_reward
 from coordlab.model.problems.problem import Problem
-from coordlab.model.views import Edge
 
-P = TypeVar("P", bound=TeamParameters)
+S = TypeVar("S", bound=TeamScenario[Any])
 _MOST_DRAWN = 600
 
 
-class TeamModel(LabModel[P]):
+class TeamModel(LabModel[S]):
     """Agent number k has index k - 1. An edge i -> j means that i watches j."""
+
+    edge_columns = {"watches": "watch_edges"}
+    words = {
+        "reward": "Reward",
+        "optimum": "Best possible",
+        "partners": "Partners per agent",
+        "violations": "Hard constraints broken",
+    }
+    in_a_ring = True
+    most_agents = 200, 50
 
     def draw_problem(self) -> tuple[Problem, float | None]:
         """This run's problem, and its optimum if that is quick to find."""
-        problem = self.params.draw_problem(self.run_seed)
+        problem = self.setup.draw_problem(self.run_seed)
         return problem, best_reward(problem)
 
     def build(self) -> None:
         self.problem, self.optimum = self.draw_problem()
-        self.names = [self.roster.label(agent) for agent in self.roster.ids]
-        self.play = self.problem.repeatable_reward()
-        for agent in self.roster.ids:
-            self.add_node(agent)
+        self.reward: float | None = None
+        self._decisions = key(self.run_seed, "decisions")
 
-    def set_partners(self, index: int, partners: Iterable[int]) -> None:
+    def draw(self, play: int, agent: Any) -> float:
+        """The uniform number that decides one agent's choice at one play."""
+        return uniform(self._decisions, play * len(self.members) + agent.index)
+
+    def deregister_agent(self, agent: Any) -> None:
+        raise InputError("An agent is one of the problem's variables, so it cannot be removed.")
+
+    def show_partners(self, index: int, partners: Iterable[int]) -> None:
         """Make the graph show whom an agent watches."""
         ids, numbers = self.roster.ids, self.roster.numbers
-        node, wanted = ids[index], set(partners)
-        present = {numbers[target] - 1 for target in self.graph.successors(node)}
+        wanted, present = set(partners), {numbers[each] - 1 for each in self.graph[ids[index]]}
         for j in sorted(present - wanted):
-            self.graph.remove_edge(node, ids[j])
-            self.record_change(node, ids[j], "watches", None)
+            self.disconnect(ids[index], ids[j])
         for j in sorted(wanted - present):
-            self.add_edge(node, ids[j], "watches")
-            self.record_change(node, ids[j], None, "watches")
+            self.connect(ids[index], ids[j], "watches")
+
+    @cached_property
+    def names(self) -> Names:
+        """What inspectors call the agents and their actions."""
+        actions = [list(map(str, values)) for values in self.problem.domains]
+        return Names(list(self.labels().values()), actions)
+
+    def legend(self) -> dict[str, str]:
+        return {"watches": "watches", "constraint": "true constraint (wider is stronger)"}
 
     def constraints(self) -> list[Edge]:
         heaviest = heapq.nlargest(
@@ -49,3 +76,20 @@ class TeamModel(LabModel[P]):
         return [
             Edge(i + 1, j + 1, "constraint", round(weight / top, 3)) for (i, j), weight in heaviest
         ]
+
+    def inspect_pair(self, one: Any, other: Any) -> list[Panel]:
+        """Who watches whom, and the true table between the two."""
+        (agents, actions), problem = self.names, self.problem
+        i, j = sorted((one.index, other.index))
+        rows: dict[str, object] = {
+            f"{agents[a.index]} watches {agents[b.index]}": "yes" if b.index in a.partners else "no"
+            for a, b in ((one, other), (other, one))
+        }
+        panels = [facts("", rows | {"Constraint weight": problem.weights.get((i, j), "none")})]
+        structure = problem.structure
+        for scope, table in zip(structure.scopes, structure.tables(problem.payoffs), strict=True):
+            if set(scope) == {i, j} and max(table.shape) <= MOST_ROWS:
+                down, across = (actions[k] for k in scope)
+                title = f"True table, hidden from the agents: {agents[scope[0]]} down"
+                panels.append(heatmap(title, down, across, problem.sign * table))
+        return panels[:5]

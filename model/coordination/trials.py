@@ -2,27 +2,29 @@
 
 import numpy as np
 
-from coordlab.model import progress
-from coordlab.model.coordination.ensemble import batches, engine_obstacle, teams
-from coordlab.model.coordination.graphs import Graph, as_array, edge_list
+from coordlab.model.coordination.ensemble import batches, teams
 from coordlab.model.coordination.model import CoordinationModel
-from coordlab.model.coordination.parameters import (
-    CoordinationParameters,
-    GraphLearningParameters,
-    TeamParameters,
+from coordlab.model.coordination.parameters import TeamParameters
+from coordlab.model.coordination.scenarios import (
+    CoordinationScenario,
+    Graph,
+    GraphLearningScenario,
+    as_array,
+    edge_list,
 )
+from coordlab.model.core import progress
+from coordlab.model.core.randomness import SEED_LIMIT, Seeds, key, run_seeds
+from coordlab.model.core.roster import join_names
 from coordlab.model.engine.teams import play
 from coordlab.model.problems.problem import Problem, Reals
-from coordlab.model.randomness import SEED_LIMIT, Seeds, key, run_seeds
-from coordlab.model.roster import join_names
 
 
 class _Trial(CoordinationModel):
     """A team on the Mesa path that faces a given problem, not the one its seed would draw."""
 
-    def __init__(self, problem: Problem, params: CoordinationParameters, run_seed: int) -> None:
+    def __init__(self, problem: Problem, setup: CoordinationScenario, run_seed: int) -> None:
         self.problem = problem
-        super().__init__(params, run_seed=run_seed)
+        super().__init__(setup=setup, run_seed=run_seed)
 
     def draw_problem(self) -> tuple[Problem, float | None]:
         return self.problem, None
@@ -31,8 +33,9 @@ class _Trial(CoordinationModel):
 class Trials:
     """Rewards here are in the inner sense: higher is better."""
 
-    def __init__(self, params: GraphLearningParameters, problem: Problem, run_seed: int) -> None:
-        self.params, self.problem, self.run_seed = params, problem, run_seed
+    def __init__(self, setup: GraphLearningScenario, problem: Problem, run_seed: int) -> None:
+        self.setup, self.params = setup, setup.params
+        self.problem, self.run_seed = problem, run_seed
 
     def reward(self, graph: Graph, step: int) -> float:
         """The mean last reward of the teams of one step."""
@@ -50,26 +53,33 @@ class Trials:
         return run_seeds(key(self.run_seed, stream) % SEED_LIMIT, start, start + count)
 
     def _curve(self, graph: Graph, seeds: Seeds) -> Reals:
-        on_mesa, total = engine_obstacle(self.params), np.zeros(self.params.trial_plays)
-        setup = teams(self.params, self.problem.payoffs[None], as_array([graph]))
+        total = np.zeros(self.params.trial_plays)
+        summed = self._on_mesa if self.setup.obstacle else self._on_engine
         for start, batch in batches(seeds, self.params.trial_plays):
             with progress.part(start, len(batch), len(seeds)):
-                total += (
-                    self._on_mesa(graph, batch) if on_mesa else play(setup, batch).rewards.sum(0)
-                )
+                total += summed(graph, batch)
         return total / len(seeds)
 
+    def _on_engine(self, graph: Graph, seeds: Seeds) -> Reals:
+        played = play(teams(self.setup, self.problem.payoffs[None], as_array([graph])), seeds)
+        return np.asarray(played.rewards.sum(0))
+
     def _on_mesa(self, graph: Graph, seeds: Seeds) -> Reals:
-        shared = {name: getattr(self.params, name) for name in TeamParameters.model_fields}
-        values = shared | {
-            "ids": join_names(range(1, len(graph) + 1)),
+        learner, options = self.setup.learner, self.setup.options("learner")
+        values = {name: getattr(self.params, name) for name in TeamParameters.model_fields}
+        for name, option in _Trial.parameters_type.options_of("learner", learner).items():
+            values[name] = options[option.name]
+        values |= {
+            "learner": learner,
+            "problem": self.setup.own_problem or self.params.problem,
             "steps": self.params.trial_plays,
             "graph": edge_list(graph),
+            "ids": join_names(range(1, len(graph) + 1)),
         }
-        params, total = CoordinationParameters.parse(values), np.zeros(self.params.trial_plays)
+        setup, total = _Trial.prepare(values), np.zeros(self.params.trial_plays)
         for done, seed in enumerate(seeds):
-            model = _Trial(self.problem, params, int(seed))
+            model = _Trial(self.problem, setup, int(seed))
             with progress.part(done, 1, len(seeds)):
                 model.run_model()
-            total += model.datacollector.model_vars["reward"][1:]
+            total += model.series()[:, 0]
         return self.problem.sign * total

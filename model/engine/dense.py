@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from coordlab.agents.coordination.ljal import LearningRule
-from coordlab.model.engine.lanes import WIDTH, Lanes, fma, load, spread, store, where
+from coordlab.agents.coordination.ljal import Estimation
+from coordlab.model.engine.lanes import Lanes, fma, load, spread, store, where
 from coordlab.model.engine.maths import inline
-from coordlab.model.engine.plan import Layout, Memory
+from coordlab.model.engine.plan import WIDTH, Layout, Memory
 
 Sums = tuple[Lanes, Lanes]
 """Over the seen cells of one action: the weighted sum of Q, and the sum of the weights."""
@@ -25,7 +25,7 @@ def add_where(mask: Lanes, sums: Sums, q: Lanes, weight: Lanes) -> Sums:
 
 
 @inline
-def expected_value(rule: LearningRule, sums: Sums, whole: Lanes, mean: Lanes) -> Lanes:
+def expected_value(rule: Estimation, sums: Sums, whole: Lanes, mean: Lanes) -> Lanes:
     """Brys 2012, Eq. 3. `whole` is the weight of all the action's cells, seen or not."""
     total, seen = sums
     if rule.skip_unseen:
@@ -42,7 +42,7 @@ def clear(memory: Memory, table: np.void) -> None:
 
 
 @inline
-def evaluate(layout: Layout, memory: Memory, rule: LearningRule, agent: int, mean: Lanes) -> None:
+def evaluate(layout: Layout, memory: Memory, rule: Estimation, agent: int, mean: Lanes) -> None:
     """Write the expected value of each of the agent's actions to `memory.values`."""
     entry = layout.agents[agent]
     table = layout.tables[entry["table"]]
@@ -92,9 +92,7 @@ def _add_if_seen(sums: Sums, q: Lanes, weight: Lanes) -> Sums:
 
 
 @inline
-def learn(
-    layout: Layout, memory: Memory, rule: LearningRule, table: np.void, reward: Lanes
-) -> None:
+def learn(layout: Layout, memory: Memory, rule: Estimation, table: np.void, reward: Lanes) -> None:
     """Brys 2012, Eq. 1, for the cell that each lane played."""
     cells = spread(np.uint32(table["first"]))
     for slot in range(table["first_slot"], table["end_slot"]):
@@ -106,7 +104,7 @@ def learn(
 
 
 @inline
-def update(memory: Memory, rule: LearningRule, cell: int, lane: int) -> None:
+def update(memory: Memory, rule: Estimation, cell: int, lane: int) -> None:
     """Move one lane's cell towards that lane's reward, which lies in the first scratch row."""
     visits = memory.visits[cell, lane] + 1.0
     q = memory.q[cell, lane]

@@ -8,10 +8,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from coordlab.agents.coordination.ljal import LearningRule
+from coordlab.agents.coordination.ljal import Estimation
 from coordlab.model.engine import dense, listed
 from coordlab.model.engine.lanes import (
-    WIDTH,
     Lanes,
     any_lane,
     every_lane,
@@ -22,7 +21,7 @@ from coordlab.model.engine.lanes import (
     where,
 )
 from coordlab.model.engine.maths import SOURCE_DIGEST, exp2, inline, maximum, uniform
-from coordlab.model.engine.plan import DENSE, Integers, Layout, Memory, Reals
+from coordlab.model.engine.plan import DENSE, WIDTH, Integers, Layout, Memory, Reals
 
 _NEGLIGIBLE = -54.0  # A weight of 2 to this power is below the resolution of a draw.
 
@@ -58,7 +57,7 @@ class Record(NamedTuple):
 
 
 @inline
-def _start(layout: Layout, memory: Memory, rule: LearningRule, world: World, block: int) -> None:
+def _start(layout: Layout, memory: Memory, rule: Estimation, world: World, block: int) -> None:
     agents, seats = len(layout.agents), len(layout.sizes)
     for seat in range(seats):
         for lane in range(WIDTH):
@@ -138,7 +137,7 @@ def _observe(layout: Layout, memory: Memory) -> None:
 def _play_block(
     layout: Layout,
     memory: Memory,
-    rule: LearningRule,
+    rule: Estimation,
     world: World,
     record: Record,
     block: int,
@@ -203,12 +202,12 @@ def _play_block(
 
 def _compile(
     digest: str,
-) -> Callable[[Layout, Memory, LearningRule, World, Record, int, int], None]:
+) -> Callable[[Layout, Memory, Estimation, World, Record, int, int], None]:
     @njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
     def play_stretch(
         layout: Layout,
         memory: Memory,
-        rule: LearningRule,
+        rule: Estimation,
         world: World,
         record: Record,
         start: int,

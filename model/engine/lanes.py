@@ -10,14 +10,12 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import DTypeLike, NDArray
 
-WIDTH = 16
+from coordlab.model.engine.plan import WIDTH
 
 Lanes: TypeAlias = Any
 """A vector, in annotations. It exists only inside compiled code."""
@@ -43,14 +41,6 @@ class _VectorModel(models.PrimitiveModel):
 
 REALS, BITS, MASK = Vector(types.float64), Vector(types.uint64), Vector(types.boolean)
 _I32 = ir.IntType(32)
-
-
-def rows(count: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """Zeroed storage for `count` vectors, aligned so that none straddles a cache line."""
-    size = count * WIDTH * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(count, WIDTH)
 
 
 def _as(context: Any, builder: Any, value: Any, given: Any, vector: Vector) -> Any:

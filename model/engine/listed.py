@@ -7,17 +7,17 @@ therefore serves every agent that shares the table.
 
 import numpy as np
 
-from coordlab.agents.coordination.ljal import LearningRule
+from coordlab.agents.coordination.ljal import Estimation
 from coordlab.model.engine.dense import Sums, add_where, expected_value, four_actions, update
-from coordlab.model.engine.lanes import WIDTH, Lanes, load, narrow, spread, store, where
+from coordlab.model.engine.lanes import Lanes, load, narrow, spread, store, where
 from coordlab.model.engine.maths import exp2, inline, log2, maximum
-from coordlab.model.engine.plan import WIDE_LIST, Layout, Memory
+from coordlab.model.engine.plan import WIDE_LIST, WIDTH, Layout, Memory
 
 _NOBODY = 0xFFFF  # The action in a row that a lane has not reached: it matches nothing.
 
 
 @inline
-def evaluate(layout: Layout, memory: Memory, rule: LearningRule, agent: int, mean: Lanes) -> None:
+def evaluate(layout: Layout, memory: Memory, rule: Estimation, agent: int, mean: Lanes) -> None:
     """Write the expected value of each of the agent's actions to `memory.values`."""
     entry = layout.agents[agent]
     table = layout.tables[entry["table"]]
@@ -65,14 +65,14 @@ def evaluate(layout: Layout, memory: Memory, rule: LearningRule, agent: int, mea
 
 @inline
 def _finish(
-    memory: Memory, rule: LearningRule, row: int, sums: Sums, others: Lanes, mean: Lanes
+    memory: Memory, rule: Estimation, row: int, sums: Sums, others: Lanes, mean: Lanes
 ) -> None:
     whole = others * load(memory.counts, row)
     store(memory.values, row, expected_value(rule, sums, whole, mean))
 
 
 @inline
-def learn(layout: Layout, memory: Memory, rule: LearningRule, index: int, reward: Lanes) -> None:
+def learn(layout: Layout, memory: Memory, rule: Estimation, index: int, reward: Lanes) -> None:
     """Brys 2012, Eq. 1, and the new weights. The counts already include this play."""
     table = layout.tables[index]
     wide = table["kind"] == WIDE_LIST

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
+from coordlab.model.core.randomness import GOLDEN, MULTIPLIERS
 from coordlab.model.engine.lanes import Lanes, fma, reinterpret, spread, sqrt, where
-from coordlab.model.randomness import GOLDEN, MULTIPLIERS
 
 # Python allocates all the engine's memory, so the kernels need no reference counting (_nrt).
 inline = njit(_nrt=False, forceinline=True, error_model="numpy", no_cpython_wrapper=True)

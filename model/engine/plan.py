@@ -9,12 +9,13 @@ with a row for every cell; a large one is a *list* of the cells seen.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from coordlab.model.engine.lanes import WIDTH, rows
+WIDTH = 16
+"""Runs side by side."""
 
 Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -68,6 +69,14 @@ class Memory(NamedTuple):
     values: Reals
     scratch: Reals
     places: NDArray[np.uint32]
+
+
+def rows(count: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Zeroed storage for `count` vectors, aligned so that none straddles a cache line."""
+    size = count * WIDTH * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(count, WIDTH)
 
 
 def lay_out(

@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coordlab.agents.coordination.ljal import LearningRule
-from coordlab.model import progress
-from coordlab.model.engine.kernel import Record, World, play_stretch
-from coordlab.model.engine.lanes import WIDTH, rows
+from coordlab.agents.coordination.ljal import Estimation
+from coordlab.model.core import progress
+from coordlab.model.core.randomness import Seeds, keys
 from coordlab.model.engine.normals import noise
-from coordlab.model.engine.plan import Integers, Layout, Reals, allocate, lay_out
+from coordlab.model.engine.plan import WIDTH, Integers, Layout, Reals, allocate, lay_out, rows
 from coordlab.model.problems.structure import Structure
-from coordlab.model.randomness import Seeds, keys
 
 _STRETCH_SECONDS = 0.05  # Compiled code hears no Ctrl-C, so Python must get a turn this often.
 
@@ -29,7 +27,7 @@ class Teams:
     """The flat tables of each run's problem; a single row if they all share one."""
     partners: Integers
     """Whom each agent watches, padded with -1, for each run; a single graph if they share one."""
-    rule: LearningRule
+    rule: Estimation
     temperatures: Reals
     noise: float = 0.0
     centre: float = 0.0
@@ -69,6 +67,8 @@ def _to_runs(by_lane: NDArray[Any], blocks: int, runs: int) -> NDArray[Any]:
 
 def play(teams: Teams, seeds: Seeds, *, all_actions: bool = False) -> Played:
     """Play one run for each seed, on the calling thread, without holding the GIL."""
+    from coordlab.model.engine.kernel import Record, World, play_stretch  # Slow to load.
+
     structure, plays, count = teams.structure, len(teams.temperatures), len(seeds)
     agents = len(structure.sizes)
     runs = np.minimum(np.arange(count + -count % WIDTH), count - 1)  # Spare lanes repeat a run.

@@ -1,1 +1,1 @@
-"""What a team optimises: the built-in problems, users' files, and their exact optima."""
+"""What a team optimises: problems, the game that pays for them, and their exact optima."""

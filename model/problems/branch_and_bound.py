@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from coordlab.model import progress
+from coordlab.model.core import progress
 from coordlab.model.problems.structure import Structure
 from coordlab.model.problems.whole_numbers import Costs
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from coordlab.agents.panels import letter
+from coordlab.model.core.randomness import Seeds, keys, uniforms
 from coordlab.model.engine.normals import normals
 from coordlab.model.problems.problem import Problem, Reals
 from coordlab.model.problems.structure import Structure
-from coordlab.model.randomness import Seeds, keys, uniforms
 
 NAMES = ("clustered", "bandit", "random-weights", "climbing", "penalty")
 GAMES = ("climbing", "penalty")
@@ -85,7 +86,7 @@ class Family:
 
     def draw(self, run_seed: int) -> Problem:
         """The problem of one run."""
-        actions = [action_label(k) for k in range(self.n_actions)]
+        actions = [letter(k) for k in range(self.n_actions)]
         domains = {str(number): actions for number in range(1, self.n_agents + 1)}
         problem = Problem(
             self.name, domains, self.structure, self.payoffs([run_seed])[0, : self.cells]
@@ -96,8 +97,3 @@ class Family:
                 (i, j): w for (i, j), w in zip(self.structure.scopes, weights, strict=True)
             }
         return problem
-
-
-def action_label(action: int) -> str:
-    """Small letters, so that actions are not mistaken for agents or for sides of a comparison."""
-    return chr(ord("a") + action % 26) + (str(action // 26) if action >= 26 else "")

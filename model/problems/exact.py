@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from coordlab.agents.coordination.elimination import elimination_order, maximise
-from coordlab.model import progress
+from coordlab.model.core import progress
 from coordlab.model.problems import branch_and_bound
 from coordlab.model.problems.problem import Problem
 from coordlab.model.problems.structure import Structure

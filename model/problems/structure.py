@@ -34,5 +34,5 @@ class Structure:
 
     def tables(self, flat: NDArray[Any]) -> list[NDArray[Any]]:
         """Views of a flat array, one for each constraint."""
-        pieces = np.split(flat, self.table_starts[1:])
+        pieces = np.split(flat, self.table_starts)[1:]
         return [piece.reshape(shape) for piece, shape in zip(pieces, self.shapes, strict=True)]

@@ -1,7 +1,7 @@
 """The life of tokens, from creation to payment or expiry, and the books that record it."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from random import Random
 
 from coordlab.agents.tasks.settings import Settings
@@ -16,18 +16,16 @@ class Flow:
 
     def __init__(self, settings: Settings, random: Random) -> None:
         self.settings, self.random = settings, random
-        self.travelling: list[Token] = []
+        self.travelling: list[Token[Worker]] = []
         """Oldest first."""
-        self.accepted: defaultdict[int, list[Token]] = defaultdict(list)
+        self.accepted: defaultdict[int, list[Token[Worker]]] = defaultdict(list)
         """By the step at which their work ends."""
-        self.ended: deque[Token] = deque(maxlen=_REMEMBERED)
+        self.ended: deque[Token[Worker]] = deque(maxlen=_REMEMBERED)
         self.created = self.completed = self.expired = self.hops = 0
         self.offered = self.settled = self.payments = self.hop_costs = 0.0
         """`settled` is the part of the benefit offered whose tokens have ended."""
-        self.traffic: Counter[tuple[Hashable, Hashable]] = Counter()
-        """Tokens sent over each present link, by sender and receiver."""
 
-    def create(self, owner: Worker, resource: int, work: int, now: int) -> Token:
+    def create(self, owner: Worker, resource: int, work: int, now: int) -> Token[Worker]:
         """A new token, at its owner."""
         self.created += 1
         self.offered += self.settings.benefit * work
@@ -49,7 +47,7 @@ class Flow:
             if receiver is not None:
                 self._send(token, holder, receiver)
 
-    def hand_over(self, token: Token, worker: Worker | None, now: int) -> None:
+    def hand_over(self, token: Token[Worker], worker: Worker | None, now: int) -> None:
         """Central's way: straight to the chosen worker, at no cost."""
         if worker is None:
             self.expire(token, now + 1)
@@ -58,13 +56,13 @@ class Flow:
             worker.accept(token, now)
             self.accepted[token.end].append(token)
 
-    def _send(self, token: Token, sender: Worker, receiver: Worker) -> None:
+    def _send(self, token: Token[Worker], sender: Worker, receiver: Worker) -> None:
         cost = self.settings.hop_costs[sender.neighbours[receiver]]
         token.move(receiver, cost)
         sender.profit -= cost
         self.hop_costs += cost
         self.hops += 1
-        self.traffic[sender.unique_id, receiver.unique_id] += 1
+        sender.links[receiver].sent[sender.unique_id] += 1
 
     def pay(self, step: int) -> None:
         """Pay for the work that ends at this step."""
@@ -77,7 +75,7 @@ class Flow:
             token.state = "completed"
             self.ended.append(token)
 
-    def expire(self, token: Token, step: int) -> None:
+    def expire(self, token: Token[Worker], step: int) -> None:
         """End a token unpaid."""
         token.state, token.end = "expired", step
         token.send_receipts(loss=self.settings.benefit * token.work)
@@ -93,7 +91,7 @@ class Flow:
                     self.expire(token, step)
             tokens[:] = [token for token in tokens if token.state != "expired"]
 
-    def alive(self) -> Iterator[Token]:
+    def alive(self) -> Iterator[Token[Worker]]:
         """Tokens that are travelling or being worked on."""
         yield from self.travelling
         for tokens in self.accepted.values():

@@ -1,38 +1,41 @@
 """The task-network model."""
 
 from coordlab.agents.tasks.worker import Worker
-from coordlab.model.base import Row
+from coordlab.model.core.base import Row, register_model
+from coordlab.model.core.snapshot import Curve
 from coordlab.model.tasks.network import FLOW_METRICS, LINKS, NetworkModel, ratio
 from coordlab.model.tasks.parameters import TaskParameters
+from coordlab.model.tasks.scenarios import NetworkScenario
 from coordlab.model.tasks.world import draw_holdings, draw_resources
-from coordlab.model.views import Curve
 
 RECENT_STEPS = 100
 
 
-class TaskNetworkModel(NetworkModel[TaskParameters]):
+@register_model("task-network")
+class TaskNetworkModel(NetworkModel[NetworkScenario[TaskParameters]]):
     """Task tokens flow through an organisation that Learn-Adapt (Ye et al. 2010) rewires."""
 
-    name = "task-network"
     title = "Task network"
     parameters_type = TaskParameters
+    scenario_type = NetworkScenario
     metric_names = ("profit_ratio", "profit", *FLOW_METRICS)
     series_names = ("recent_profit_ratio", "profit", "peer_links", "hierarchy_links")
     curves = (
         Curve("Profit as a share of Central's", {"recent_profit_ratio": "last 100 steps"}),
         LINKS,
     )
+    words = {
+        **NetworkModel.words,
+        **dict.fromkeys(["profit_ratio", "recent_profit_ratio"], "Profit as a share of Central's"),
+    }
 
     def first_workers(self) -> list[Worker]:
         holdings = draw_holdings(self.params, self.population)
-        return [
-            Worker(self, k, held, self.draw_capacity(), self.settings)
-            for k, held in enumerate(holdings, 1)
-        ]
+        return [Worker(self, held, self.draw_capacity(), self.settings) for held in holdings]
 
-    def new_worker(self, number: int) -> Worker:
+    def new_worker(self) -> Worker:
         resources = draw_resources(self.params, self.population)
-        return Worker(self, number, resources, self.draw_capacity(), self.settings)
+        return Worker(self, resources, self.draw_capacity(), self.settings)
 
     def measure(self) -> Row:
         central = self.dispatcher.profit
@@ -47,3 +50,6 @@ class TaskNetworkModel(NetworkModel[TaskParameters]):
             "central_profit": central,
             **super().measure(),
         }
+
+    def legend(self) -> dict[str, str]:
+        return {"load": "fills with load", **super().legend()}

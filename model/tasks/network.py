@@ -2,25 +2,34 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from coordlab.agents import RULES
+import networkx as nx
+from pydantic import Field
+
+from coordlab.agents.errors import InputError
+from coordlab.agents.panels import Panel
+from coordlab.agents.tasks import inspectors
 from coordlab.agents.tasks.organisation import Organisation
 from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Relation
+from coordlab.agents.tasks.rule import Rule
 from coordlab.agents.tasks.worker import Worker
-from coordlab.model.base import LabModel, Row
-from coordlab.model.randomness import stream
-from coordlab.model.tasks import interventions, panels
+from coordlab.model.core.base import LabModel, Row
+from coordlab.model.core.events import intervention
+from coordlab.model.core.pairs import Pair
+from coordlab.model.core.randomness import stream
+from coordlab.model.core.roster import Id
+from coordlab.model.core.snapshot import Curve, Inspection, Node, Snapshot, TokenView
 from coordlab.model.tasks.central import Dispatcher
 from coordlab.model.tasks.flow import Flow
-from coordlab.model.tasks.parameters import NetworkParameters
+from coordlab.model.tasks.scenarios import NetworkScenario
 from coordlab.model.tasks.world import Workload, first_links
-from coordlab.model.views import Curve, Edge, Inspection, Node, Snapshot, TokenView
 
-P = TypeVar("P", bound=NetworkParameters)
+S = TypeVar("S", bound=NetworkScenario[Any])
 
 FLOW_METRICS = ("completion", "hops", "peer_links", "hierarchy_links", "changes", "pairs_evaluated")
 LINKS = Curve("Links", {"hierarchy_links": "hierarchy", "peer_links": "peer"})
+EDGE_KINDS = {PEER: "peer", SUBORDINATE: "hierarchy"}
 _CHANGE_NAMES = {UNRELATED: None, PEER: "peer", SUBORDINATE: "above", SUPERIOR: "below"}
 
 
@@ -29,7 +38,7 @@ def ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-class NetworkModel(LabModel[P]):
+class NetworkModel(LabModel[S]):
     """In `graph`, peers have an edge each way, and a superior has one to its subordinate."""
 
     edge_columns = {"peer": "peer_links", "hierarchy": "hierarchy_links"}
@@ -39,13 +48,22 @@ class NetworkModel(LabModel[P]):
         "fee": "fee",
         "search_cost": "search_cost",
     }
+    words = {
+        "profit": "Profit",
+        "completion": "Share of tokens completed",
+        "hops": "Hops per token",
+        "peer_links": "Peer links",
+        "hierarchy_links": "Hierarchy links",
+        "changes": "Relation changes",
+        "pairs_evaluated": "Pairs evaluated",
+    }
 
     def first_workers(self) -> list[Worker]:
         """The agents at the start."""
-        raise NotImplementedError
+        return [self.new_worker() for _ in range(self.params.n_agents)]
 
-    def new_worker(self, number: int) -> Worker:
-        """One more agent, drawn like the first ones."""
+    def new_worker(self) -> Worker:
+        """One more agent."""
         raise NotImplementedError
 
     def draw_capacity(self) -> int:
@@ -54,42 +72,28 @@ class NetworkModel(LabModel[P]):
 
     def build(self) -> None:
         params, seed = self.params, self.run_seed
-        self.settings = params.settings
+        self.settings = self.setup.settings
         self.population = stream(seed, "population")
         self.workload = Workload(params, stream(seed, "workload"))
         self.flow = Flow(self.settings, stream(seed, "routing"))
-        self.organisation = Organisation(self._relation_changed)
-        self.workers = self.organisation.members
-        self.rule = RULES[params.adaptation](
+        self.organisation = Organisation(self.members, self._relation_changed)
+        self.rule: Rule = self.setup.methods["adaptation"](
             self.organisation, self.settings, stream(seed, "adaptation")
         )
         self.dispatcher = Dispatcher(self.settings)
-        self.central = params.adaptation == "central"
         self.departed: list[Worker] = []
         self.upkeep_paid = 0.0
         self.changes = self.links = self._hops_before = 0
         self._adapting = False
-        self._edges: list[Edge] = []  # For snapshots, until a relation changes.
-        for worker in self.first_workers():
-            self.enrol(worker)
-        for source, target, directed in first_links(params, stream(seed, "network")):
-            self.organisation.relate(
-                self.workers[self.roster[source]],
-                self.workers[self.roster[target]],
-                SUBORDINATE if directed else PEER,
-            )
+        self.workload.draw_favourites(worker.unique_id for worker in self.first_workers())
+        for pair in first_links(params, stream(seed, "network")):
+            self.organisation.relate(*self._ends(pair), SUBORDINATE if pair.directed else PEER)
         self.refresh_offers()
-
-    def enrol(self, worker: Worker) -> None:
-        """Add an agent, as yet without links."""
-        self.workers[worker.unique_id] = worker
-        self.add_node(worker.unique_id)
-        self.workload.draw_favourites([worker.unique_id])
 
     def refresh_offers(self) -> None:
         """After a change in who holds what."""
         self.organisation.update_all_quotes()
-        self.dispatcher.survey(self.workers.values())
+        self.dispatcher.survey(self.agents)
 
     def advance(self) -> None:
         now = self.steps - 1
@@ -100,63 +104,55 @@ class NetworkModel(LabModel[P]):
         self.flow.route(now)
         self.flow.pay(self.steps)
         self.dispatcher.pay(self.steps)
-        if not self.central:
-            for worker in self.workers.values():
-                worker.profit -= worker.upkeep
-                self.upkeep_paid += worker.upkeep
+        if not self.rule.dispatches:
+            for paid in self.agents.map("pay_upkeep"):
+                self.upkeep_paid += paid
         if self.steps % self.params.window == 0:
-            self._close_window()
-
-    def shift_demand(self) -> None:
-        """Give every agent new favourite resources."""
-        self.workload.draw_favourites(list(self.workers))
+            self.agents.do("review")
+            self._adapt()
+            self.agents.do("open_window")
 
     def _create_tokens(self, now: int) -> None:
         for owner, resource, work in self.workload.subtasks():
-            token = self.flow.create(self.workers[owner], resource, work, now)
+            token = self.flow.create(self.members[owner], resource, work, now)
             chosen = self.dispatcher.assign(resource, work, now)
-            if self.central:
-                self.flow.hand_over(
-                    token, self.workers[self.roster[chosen]] if chosen else None, now
-                )
+            if self.rule.dispatches:
+                worker = self.members[self.roster[chosen]] if chosen else None
+                self.flow.hand_over(token, worker, now)
             else:
                 self.flow.travelling.append(token)
 
-    def _close_window(self) -> None:
-        for worker in self.workers.values():
-            worker.review()
+    def _adapt(self) -> None:
         self.organisation.update_all_quotes()
         if self.steps < self.params.steps:
             self._adapting = True
             self.rule.run_round()
             self._adapting = False
-        for worker in self.workers.values():
-            worker.history.open_window()
 
     def _relation_changed(
         self, one: Worker, other: Worker, before: Relation, after: Relation
     ) -> None:
-        """Mirror a change in the graph, and charge for it if the agents chose it."""
-        a, b = one.unique_id, other.unique_id
-        self.graph.remove_edges_from([(a, b), (b, a)])
-        for source, target, state in (a, b, after), (b, a, after.reverse):
-            if state in (PEER, SUBORDINATE):
-                self.add_edge(source, target, "peer" if state == PEER else "hierarchy")
-            elif state == UNRELATED:
-                del self.flow.traffic[source, target]
-        self._edges = []
+        """Write a change to the graph, and charge for it if the agents chose it."""
+        self.write_edge(one, other)
+        self.write_edge(other, one)
         self.links += bool(after) - bool(before)
-        self.record_change(a, b, _CHANGE_NAMES[before], _CHANGE_NAMES[after])
+        self.record_change(
+            one.unique_id, other.unique_id, _CHANGE_NAMES[before], _CHANGE_NAMES[after]
+        )
         if self._adapting:
             self.changes += 1
             one.profit -= self.params.change_cost / 2
             other.profit -= self.params.change_cost / 2
 
+    def write_edge(self, one: Worker, other: Worker) -> None:
+        """Bring the graph's edge from one agent to another up to date."""
+        self.set_edge(one.unique_id, other.unique_id, EDGE_KINDS.get(one.relation_to(other)))
+
     @property
     def profit(self) -> float:
         """Payments, less hop costs, upkeep and the cost of changes."""
         costs = self.flow.hop_costs + self.upkeep_paid + self.changes * self.params.change_cost
-        return self.flow.payments - costs
+        return float(self.flow.payments - costs)
 
     def measure(self) -> Row:
         flow = self.flow
@@ -179,34 +175,119 @@ class NetworkModel(LabModel[P]):
         step = self.steps - steps_back
         return float(self.datacollector.model_vars[column][step]) if step > 0 else 0.0
 
-    def apply(self, kind: str, target: Any) -> None:
-        interventions.apply(self, kind, target)
+    # Interventions cost nothing, and keep every invariant.
 
-    def node(self, worker: Worker) -> Node:
-        """How an agent is drawn."""
-        load = min(1.0, max(0.0, worker.free - self.steps) / max(self.params.backlog, 1.0))
-        return Node(worker.number, load=round(load, 2))
+    @intervention("link 1-2")
+    def link(self, pair: Pair) -> None:
+        """Make two agents peers, or with `1>2` make the first the superior."""
+        self._relate(*self._ends(pair), SUBORDINATE if pair.directed else PEER)
+
+    @intervention("cut 1-2")
+    def cut(self, pair: Pair) -> None:
+        """Dissolve a link."""
+        self._relate(*self._ends(pair), UNRELATED)
+
+    def _ends(self, pair: Pair) -> tuple[Worker, Worker]:
+        return self.member(self.roster[pair.source]), self.member(self.roster[pair.target])
+
+    def _relate(self, one: Worker, other: Worker, state: Relation) -> None:
+        if one is not other and one.relation_to(other) == state:
+            how = "already have that relation" if state else "have no link to cut"
+            raise InputError(f"Agents {one.unique_id} and {other.unique_id} {how}.")
+        self.organisation.change(one, other, state)
+
+    @intervention("shift")
+    def shift_demand(self) -> None:
+        """Give every agent new favourite resources."""
+        if self.params.demand == "uniform":
+            raise InputError("Uniform demand has no favourite resources to shift.")
+        self.workload.draw_favourites(list(self.members))
+
+    @intervention("rate 0.2")
+    def set_rate(self, rate: Annotated[float, Field(ge=0, le=1)]) -> None:
+        """Change the chance that an agent receives a task."""
+        self.workload.rate = rate
+
+    @intervention("remove 3")
+    def dismiss(self, worker: Worker) -> None:
+        """An agent leaves, and the tokens that it holds expire."""
+        if len(self.members) <= 2:
+            raise InputError("A network needs at least two agents.")
+        if self._adapting:
+            raise InputError("An agent cannot be removed during a round of adaptation.")
+        rest = {
+            each: [other for other in each.links if other is not worker]
+            for each in self.members.values()
+            if each is not worker
+        }
+        if not nx.is_connected(nx.Graph(rest)):
+            raise InputError(
+                f"Removing agent {worker.unique_id} would split the network. Link its neighbours "
+                "first."
+            )
+        self.flow.abandon(worker, self.steps + 1)
+        self.unlink(worker)
+        del self.workload.favourites[worker.unique_id]
+        self.departed.append(worker)
+        super().deregister_agent(worker)
+        self.refresh_offers()
+
+    def unlink(self, worker: Worker) -> None:
+        """Take away all the edges of an agent that is leaving."""
+        for other in list(worker.neighbours):
+            self.organisation.relate(worker, other, UNRELATED)
+
+    def deregister_agent(self, agent: Worker) -> None:
+        self.intervene(f"remove #{agent.number}")
+
+    @intervention("add", adds_agent=True)
+    def hire(self) -> None:
+        """A newcomer joins, as the peer of two random agents."""
+        peers = self.population.sample(list(self.members.values()), 2)
+        worker = self.new_worker()
+        self.workload.draw_favourites([worker.unique_id])
+        for peer in peers:
+            self.organisation.relate(worker, peer, PEER)
+        self.refresh_offers()
+
+    # What pictures are made from
+
+    def legend(self) -> dict[str, str]:
+        tokens = {"token": "token", "working": "at work", "done": "done", "expired": "expired"}
+        return {"hierarchy": "superior of", "peer": "peers", **tokens}
+
+    def node(self, agent: Worker) -> Node:
+        load = min(1.0, max(0.0, agent.free - self.steps) / max(self.params.backlog, 1.0))
+        return Node(agent.number, load=round(load, 2))
 
     def snapshot(self, since: int | None = None) -> Snapshot:
-        after = self.steps - 1 if since is None else since
+        after, snapshot = self.steps - 1 if since is None else since, super().snapshot()
         ended = itertools.takewhile(lambda token: token.end > after, reversed(self.flow.ended))
-        tokens = [
+        snapshot["tokens"] = [
             TokenView(token.number, token.path[-1].number, token.path[-2:][0].number, token.state)
             for token in itertools.chain(self.flow.alive(), ended)
         ]
-        self._edges = self._edges or self.drawn_edges()
-        return Snapshot(
-            step=self.steps,
-            nodes=list(map(self.node, self.workers.values())),
-            edges=list(self._edges),
-            tokens=tokens,
-        )
+        return snapshot
+
+    def label(self, agent: Id) -> str:
+        """What inspectors call an agent, which may have left."""
+        return self.roster.label(agent) + ("" if agent in self.members else " (gone)")
 
     def inspect(self, kind: str, numbers: Sequence[int]) -> Inspection | None:
-        if kind == "token":
-            return panels.token(self, numbers[0])
-        present = {worker.number: worker for worker in self.workers.values()}
-        if not all(number in present for number in numbers):
-            return None
-        workers = [present[number] for number in numbers]
-        return panels.worker(self, *workers) if kind == "agent" else panels.link(self, *workers)
+        if kind != "token":
+            return super().inspect(kind, numbers)
+        for token in itertools.chain(self.flow.alive(), self.flow.ended):
+            if token.number == numbers[0]:
+                panels, path = inspectors.token(token, self.label), [x.number for x in token.path]
+                return Inspection(title=f"Token #{token.number}", panels=panels, path=path)
+        return None
+
+    def inspect_agent(self, agent: Worker) -> list[Panel]:
+        queue = [x for x in self.flow.alive() if x.state == "accepted" and x.path[-1] is agent]
+        favourites = self.workload.favourites[agent.unique_id]
+        about, *history = inspectors.worker(agent, self.label, favourites, queue)
+        return [about, *self.rule.inspect_agent(agent, self.label), *history]
+
+    def inspect_pair(self, one: Worker, other: Worker) -> list[Panel]:
+        about = inspectors.link(one, other, self.label)
+        return about + self.rule.inspect_link(one, other, self.label)

@@ -1,100 +1,157 @@
 """The workshop: our own model, in which both kinds of learning share one graph."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from coordlab.agents.coordination.ljal import boltzmann
-from coordlab.agents.tasks.artisan import Artisan, Shift
+from coordlab.agents.coordination import inspectors
+from coordlab.agents.coordination.learner import Briefing, Learner, Names, Observation, shown_to
+from coordlab.agents.method import Sight
+from coordlab.agents.panels import Panel, facts, letter, listing
+from coordlab.agents.tasks.artisan import Artisan
 from coordlab.agents.tasks.worker import Worker
-from coordlab.model.base import Row
-from coordlab.model.coordination.panels import table_panels
-from coordlab.model.problems.builtin import action_label
-from coordlab.model.randomness import stream
-from coordlab.model.tasks.network import FLOW_METRICS, LINKS, NetworkModel, ratio
+from coordlab.model.core.base import Row, register_model
+from coordlab.model.core.randomness import key, stream
+from coordlab.model.core.snapshot import Curve, Edge, Node
+from coordlab.model.tasks.network import EDGE_KINDS, FLOW_METRICS, LINKS, NetworkModel, ratio
 from coordlab.model.tasks.parameters import WorkshopParameters
-from coordlab.model.views import Curve, Edge, Inspection, Node, Snapshot, bars, facts, listing
+from coordlab.model.tasks.scenarios import WorkshopScenario
 
 RECENT_STEPS = 200
 
+Play = tuple[Mapping[Artisan, int], float]
+"""The skill that each agent chose, and the team's reward."""
 
-class WorkshopModel(NetworkModel[WorkshopParameters]):
-    """Learn-Adapt decides who works with whom, and LJAL who does what."""
 
-    name = "workshop"
+@register_model("workshop")
+class WorkshopModel(NetworkModel[WorkshopScenario]):
+    """Learn-Adapt decides who works with whom, and a learner such as LJAL who does what.
+
+    In `graph`, an edge along which an agent watches has `watches=True`. If the organisation has no
+    edge that way, its kind is `watches`.
+    """
+
     title = "Workshop"
     parameters_type = WorkshopParameters
+    scenario_type = WorkshopScenario
     metric_names = ("profit_share", "profit", *FLOW_METRICS)
     series_names = ("recent_profit_share", "profit", "peer_links", "hierarchy_links")
     curves = (
         Curve("Profit as a share of work offered", {"recent_profit_share": "last 200 steps"}),
         LINKS,
     )
+    words = {
+        **NetworkModel.words,
+        **dict.fromkeys(
+            ["profit_share", "recent_profit_share"], "Profit as a share of work offered"
+        ),
+    }
     agent_columns = {**NetworkModel.agent_columns, "action": "action"}
 
     def build(self) -> None:
-        self.log: list[Shift] = []
+        self.log: list[Play] = []
+        self.team: list[Artisan] = []
+        """The agents as of the last play. A learner's index is its agent's place here."""
+        self._watching: dict[Worker, list[Artisan]] = {}
         self._choices = stream(self.run_seed, "decisions")
+        self._learners_rng = np.random.default_rng(key(self.run_seed, "learner"))
         self._takings_before = 0.0
         super().build()
         self._retool()
 
-    def first_workers(self) -> list[Worker]:
-        return [self.new_worker(number) for number in range(1, self.params.n_agents + 1)]
-
-    def new_worker(self, number: int) -> Worker:
+    def new_worker(self) -> Worker:
         skills = self.population.sample(range(self.params.n_resources), self.params.skills)
-        return Artisan(self, number, skills, self.draw_capacity(), self.settings)
-
-    @property
-    def artisans(self) -> list[Artisan]:
-        """The agents."""
-        return [each for each in self.workers.values() if isinstance(each, Artisan)]
+        return Artisan(self, skills, self.draw_capacity(), self.settings)
 
     @property
     def temperature(self) -> float:
-        """For the next shift. It follows the spread of the rewards, whose scale is unknown."""
+        """For the next play. It follows the spread of the rewards, whose scale is unknown."""
         params, play = self.params, len(self.log)
         if play < params.uniform_plays:
             return math.inf
-        return (
-            params.temperature
-            * params.cooling**play
-            * float(np.std([reward for _, reward in self.log]))
-        )
+        spread = np.std([reward for _, reward in self.log])
+        return float(params.temperature * params.cooling**play * spread)
 
     def advance(self) -> None:
         super().advance()
-        if self.steps % self.params.shift_length == 0 and self.params.learning != "none":
+        if self.steps % self.params.shift_length == 0:
             takings = self.flow.payments - self.flow.hop_costs
-            shift = (
-                {each.unique_id: each.action for each in self.artisans},
-                takings - self._takings_before,
-            )
+            skills = {artisan: artisan.action for artisan in self.agents}
+            self.log.append((skills, takings - self._takings_before))
             self._takings_before = takings
-            self.log.append(shift)
-            for artisan in self.artisans:
-                artisan.learn(shift)
+            self.agents.do(self._learn)
             self._retool()
 
+    def _learn(self, artisan: Artisan) -> None:
+        if learner := artisan.learner:
+            for seen in self._seen(learner, self.log[-1:]):
+                learner.observe(seen)
+
+    def _seen(self, learner: Learner, plays: list[Play]) -> Iterator[Observation]:
+        """What a learner is shown of those plays in which it and all its partners took part."""
+        group = {index: self.team[index] for index in (learner.index, *learner.partners)}
+        for skills, reward in plays:
+            if all(artisan in skills for artisan in group.values()):
+                yield shown_to(learner, {k: skills[each] for k, each in group.items()}, reward)
+
     def _retool(self) -> None:
-        if self.params.learning == "none":
-            return
-        limit = self.params.max_partners if self.params.learning == "ljal" else 0
+        if self.team != list(self.agents):
+            self._form_team()
         temperature = self.temperature
-        for artisan in self.artisans:
-            if (leaders := artisan.leaders(limit)) != artisan.partners:
-                artisan.rebuild(leaders, self.log)
-            artisan.retool(temperature, self._choices.random())
+        self.agents.do(self._watch_leaders)
+        self.agents.do(lambda artisan: artisan.retool(temperature, self._choices.random()))
         self.refresh_offers()
+
+    def _form_team(self) -> None:
+        """Give the agents new learners, which start from the log."""
+        self.team = list(self.agents)
+        self._places = {artisan: index for index, artisan in enumerate(self.team)}
+        params, options = self.params, self.setup.options("learning")
+        past = sum(all(artisan in skills for artisan in self.team) for skills, _ in self.log)
+        plays = past + max(1, math.ceil((params.steps - self.steps) / params.shift_length))
+        sizes = tuple(len(artisan.skills) for artisan in self.team)
+        briefing = Briefing(sizes, options, plays, self._learners_rng, self.team)
+        learners = self.setup.methods["learning"].team(self, briefing)
+        for artisan, learner in zip(self.team, learners, strict=True):
+            artisan.learner = learner
+            learner.watch(self._partners(artisan, learner), self._seen(learner, self.log))
+
+    def _partners(self, artisan: Artisan, learner: Learner) -> tuple[int, ...]:
+        if Sight.EVERYONE in learner.sees:
+            return tuple(index for index in range(len(self.team)) if index != learner.index)
+        limit = self.params.max_partners if Sight.PARTNERS in learner.sees else 0
+        return tuple(self._places[each] for each in artisan.leaders(limit))
+
+    def _watch_leaders(self, artisan: Artisan) -> None:
+        learner = artisan.learner
+        assert learner
+        if (partners := self._partners(artisan, learner)) != learner.partners:
+            learner.watch(partners, self._seen(learner, self.log))
+        before, now = self._watching.get(artisan, []), [self.team[index] for index in partners]
+        self._watching[artisan] = now
+        for other in before + now if before != now else []:
+            self.write_edge(artisan, other)
+
+    def write_edge(self, one: Worker, other: Worker) -> None:
+        if other in self._watching.get(one, ()) and other.unique_id in self.members:
+            kind = EDGE_KINDS.get(one.relation_to(other), "watches")
+            self.set_edge(one.unique_id, other.unique_id, kind, watches=True)
+        else:
+            super().write_edge(one, other)
+
+    def unlink(self, worker: Worker) -> None:
+        super().unlink(worker)
+        self._watching.pop(worker, None)
+        for other in self.members:
+            self.set_edge(worker.unique_id, other, None)
+            self.set_edge(other, worker.unique_id, None)
 
     def shift_demand(self) -> None:
         """What was learned about the old demand is dropped, so exploration starts again."""
         super().shift_demand()
         self.log.clear()
-        for artisan in self.artisans:
-            artisan.rebuild(artisan.partners, self.log)
+        self._form_team()
 
     def _share(self, steps: int) -> float | None:
         """Profit over the worth of the tokens that ended in the same stretch, so at most 1."""
@@ -109,56 +166,30 @@ class WorkshopModel(NetworkModel[WorkshopParameters]):
             else None,
             "offered": self.flow.offered,
             "settled": self.flow.settled,
-            "watch_edges": sum(len(artisan.partners) for artisan in self.artisans),
+            "watch_edges": sum(map(len, self._watching.values())),
             **super().measure(),
         }
 
-    def node(self, worker: Worker) -> Node:
-        (resource,) = worker.resources
-        return super().node(worker)._replace(action=resource, text=action_label(resource))
+    def legend(self) -> dict[str, str]:
+        return {"action": "skill on offer", "follows": "watches", **super().legend()}
 
-    def snapshot(self, since: int | None = None) -> Snapshot:
-        snapshot = super().snapshot(since)
-        for artisan in self.artisans:
-            snapshot["edges"] += [
-                Edge(artisan.number, self.workers[j].number, "follows")
-                for j in artisan.partners
-                if j in self.workers
-            ]
-        return snapshot
+    def node(self, agent: Worker) -> Node:
+        (resource,) = agent.resources
+        return super().node(agent)._replace(action=resource, text=letter(resource))
 
-    def inspect(self, kind: str, numbers: Sequence[int]) -> Inspection | None:
-        inspection = super().inspect(kind, numbers)
-        if inspection and kind == "agent" and self.params.learning != "none":
-            everyone = {
-                each.unique_id: each
-                for each in [*self.artisans, *self.departed]
-                if isinstance(each, Artisan)
-            }
-            names = {
-                number: list(map(action_label, each.skills)) for number, each in everyone.items()
-            }
-            artisan, skills = everyone[self.roster[numbers[0]]], names[self.roster[numbers[0]]]
-            values = artisan.table.expected_values()
-            inspection["panels"] += [
-                facts(
-                    "Choosing a skill",
-                    {
-                        "Skills": listing(skills),
-                        "Watches": listing(map(self.roster.label, artisan.partners)),
-                        "Temperature": self.temperature,
-                    },
-                ),
-                *table_panels(
-                    artisan.table,
-                    skills,
-                    [(self.roster.label(j), names[j]) for j in artisan.partners],
-                ),
-                bars("Expected value of each skill", skills, values),
-                bars(
-                    "Chance of each skill at the next shift",
-                    skills,
-                    boltzmann(values, self.temperature),
-                ),
-            ]
-        return inspection
+    def drawn_edges(self) -> list[Edge]:
+        numbers, edges = self.roster.numbers, self.graph.edges(data="watches")
+        links = [edge for edge in super().drawn_edges() if edge.kind != "watches"]
+        return links + [Edge(numbers[a], numbers[b], "follows") for a, b, yes in edges if yes]
+
+    def inspect_agent(self, agent: Worker) -> list[Panel]:
+        assert isinstance(agent, Artisan)
+        skills = facts("Choosing a skill", {"Skills": listing(map(letter, agent.skills))})
+        names = Names(
+            [self.label(each.unique_id) for each in self.team],
+            [list(map(letter, each.skills)) for each in self.team],
+        )
+        learned = (
+            inspectors.learner(agent.learner, names, self.temperature) if agent.learner else []
+        )
+        return [*super().inspect_agent(agent), skills, *learned]

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from random import Random
 
-from coordlab.model.edges import Link, parse_links
+from coordlab.model.core.pairs import Pair, parse_pairs
 from coordlab.model.tasks.parameters import NetworkParameters, TaskParameters
 
 
@@ -24,10 +24,10 @@ def draw_holdings(params: TaskParameters, random: Random) -> list[list[int]]:
     return holdings
 
 
-def first_links(params: NetworkParameters, random: Random) -> list[Link]:
+def first_links(params: NetworkParameters, random: Random) -> list[Pair]:
     """The user's organisation, or a ring with random chords and a random ranking."""
     if params.network != "random":
-        return parse_links(params.network)
+        return parse_pairs(params.network)
     n = params.n_agents
     pairs = {tuple(sorted((k, k % n + 1))): None for k in range(1, n + 1)}
     while len(pairs) < n * params.degree // 2:
@@ -36,7 +36,7 @@ def first_links(params: NetworkParameters, random: Random) -> list[Link]:
     links = []
     for pair in pairs:
         higher, lower = sorted(pair, key=rank.__getitem__)
-        links.append(Link(higher, lower, directed=random.random() >= params.peer_share))
+        links.append(Pair(higher, lower, directed=random.random() >= params.peer_share))
     return links
 
 

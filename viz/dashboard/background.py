@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from coordlab.experiments import Experiment, Results, pools, run_experiment
+from coordlab.experiments import Experiment, Results, run_experiment
+from coordlab.experiments.running import pools
 
 Present = Callable[[Results], Any]
 """Makes of the results what the page shows."""

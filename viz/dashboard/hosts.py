@@ -3,8 +3,10 @@
 import contextlib
 import functools
 import gc
+import io
 import multiprocessing
 import os
+import pickle
 import sys
 import threading
 import uuid
@@ -13,10 +15,12 @@ from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.managers import BaseManager
 from typing import Any, cast
 
+import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from coordlab.experiments.pools import start_worker
-from coordlab.model import GraphLearningModel, InputError, TaskNetworkModel
+from coordlab.agents.registry import REGISTRIES
+from coordlab.experiments.running.pools import start_worker
+from coordlab.model import MODELS, GraphLearningModel, InputError, TaskNetworkModel
 from coordlab.model.plugins import PLUGINS, Plugin
 from coordlab.viz.dashboard.faults import explained
 from coordlab.viz.dashboard.lab import Lab
@@ -76,7 +80,7 @@ class WorkerHost(Host):
     def _kept(self, ticket: str, build: Callable[[], Lab]) -> Iterator[Lab]:
         self.start()
         shelf = self._shelf
-        _call(shelf.add, ticket, build)
+        _call(shelf.add, ticket, _pack(build))
         try:
             yield cast(Lab, _RemoteLab(shelf, ticket))
         finally:
@@ -88,10 +92,40 @@ class _RemoteLab:
     """Has the methods of a `Lab`, but not its attributes."""
 
     def __init__(self, shelf: Any, ticket: str) -> None:
-        self._ask = functools.partial(_call, shelf.ask, ticket)
+        self._shelf, self._ticket = shelf, ticket
+
+    def _ask(self, method: str, *arguments: Any) -> Any:
+        return _unpack(_call(self._shelf.ask, self._ticket, method, *arguments))
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         return functools.partial(self._ask, method)
+
+
+def _named_classes() -> dict[tuple[str, str], type]:
+    """A plugin's classes cannot be imported, but each process has them under the same names."""
+    named = {(each.what, name): kind for each in REGISTRIES for name, kind in each.items()}
+    return named | {("parameters", name): kind.parameters_type for name, kind in MODELS.items()}
+
+
+class _Packer(cloudpickle.Pickler):
+    def persistent_id(self, thing: object) -> object:
+        if not isinstance(thing, type):
+            return None
+        return next((name for name, kind in _named_classes().items() if kind is thing), None)
+
+
+class _Unpacker(pickle.Unpickler):
+    def persistent_load(self, name: tuple[str, str]) -> type:
+        return _named_classes()[name]
+
+
+def _pack(thing: object) -> bytes:
+    _Packer(buffer := io.BytesIO()).dump(thing)
+    return buffer.getvalue()
+
+
+def _unpack(packed: bytes) -> Any:
+    return _Unpacker(io.BytesIO(packed)).load()
 
 
 def _call(method: Callable[..., Any], *arguments: Any) -> Any:
@@ -108,13 +142,13 @@ class _Shelf:
     def __init__(self) -> None:
         self._labs: dict[str, Lab] = {}
 
-    def add(self, ticket: str, build: Callable[[], Lab]) -> None:
+    def add(self, ticket: str, build: bytes) -> None:
         with explained():
-            self._labs[ticket] = build()
+            self._labs[ticket] = _unpack(build)()
 
     def ask(self, ticket: str, method: str, *arguments: Any) -> Any:
         with explained():
-            return getattr(self._labs[ticket], method)(*arguments)
+            return _pack(getattr(self._labs[ticket], method)(*arguments))
 
     def drop(self, ticket: str) -> None:
         self._labs.pop(ticket, None)

@@ -1,21 +1,23 @@
 """A model's page: one or two sides that step together on one seed."""
 
+import inspect
 import json
 import math
 import time
 from collections.abc import Sequence
 from typing import Any
 
-from coordlab.experiments import Experiment, Results, replay
+from coordlab.experiments import Experiment, Results
 from coordlab.experiments.conclusion import compare
-from coordlab.experiments.experiment import Setting
+from coordlab.experiments.experiment import Case
 from coordlab.experiments.statistics import shown
-from coordlab.experiments.timing import guess_seconds
-from coordlab.model import GraphLearningModel, InputError, ModelType
-from coordlab.model.parameters import Parameters, Plain
-from coordlab.model.views import Inspection
-from coordlab.viz import words
-from coordlab.viz.dashboard.limits import Limits
+from coordlab.experiments.storage import replay
+from coordlab.model import InputError
+from coordlab.model.core.events import Event, declared_by
+from coordlab.model.core.parameters import Plain
+from coordlab.model.core.scenario import Scenario
+from coordlab.model.core.snapshot import Inspection, in_words
+from coordlab.viz.dashboard.limits import Limits, seconds
 from coordlab.viz.dashboard.side import Message, Side
 
 SLICE_SECONDS = 0.1
@@ -40,13 +42,11 @@ class Encoded(str):
 class Lab:
     """Side A, and side B when comparing. A session calls its methods, often in another process."""
 
-    def __init__(
-        self, kind: ModelType, settings: Sequence[Parameters], seed: int, limits: Limits
-    ) -> None:
-        for params in settings:
-            limits.check(kind.name, params)
-        self.kind, self.seed, self.limits = kind, seed, limits
-        self.sides = [Side(kind, params, seed) for params in settings]
+    def __init__(self, scenarios: Sequence[Scenario[Any]], seed: int, limits: Limits) -> None:
+        for scenario in scenarios:
+            limits.check(scenario)
+        self.kind, self.seed, self.limits = scenarios[0].model, seed, limits
+        self.sides = [Side(scenario, seed) for scenario in scenarios]
 
     @property
     def step(self) -> int:
@@ -56,7 +56,7 @@ class Lab:
     @property
     def last_step(self) -> int:
         """Where the longer side ends."""
-        return max(side.params.steps for side in self.sides)
+        return int(max(x.params.steps if x.model.running else x.model.steps for x in self.sides))
 
     def query(self) -> dict[str, Plain]:
         """What a link must hold. Side B appears as its differences, each after `b.`."""
@@ -73,19 +73,24 @@ class Lab:
     def describe(self) -> Message:
         """The model, its controls and its charts."""
         kind, fields = self.kind, self.kind.parameters_type.describe()
-        for name, cap in self.limits.caps(kind.parameters_type).items():
-            next(field for field in fields if field["name"] == name)["high"] = cap
+        caps, minimise = self.limits.caps(kind), all(x.scenario.minimise for x in self.sides)
+        for field in fields:
+            if field["name"] in caps and field["kind"] == "int":
+                field["high"] = min(caps[field["name"]], field["high"] or math.inf)
         return {
             "model": kind.name,
             "title": kind.title,
-            "unit": words.step_word(kind.name),
+            "unit": in_words("step", kind.words),
             "seed": self.seed,
             "lastStep": self.last_step,
-            "speed": self.limits.graph_speed if kind is GraphLearningModel else 10,
+            "speed": kind.speeds[self.limits.room],
             "fields": fields,
-            "curves": [curve._asdict() for curve in kind.curves],
-            "interventions": list(kind.parameters_type.event_kinds),
-            "whyNot": kind.parameters_type.no_event_reason,
+            "curves": [{"label": x.title(minimise), "columns": x.columns} for x in kind.curves],
+            "legend": {k: text for side in self.sides for k, text in side.model.legend().items()},
+            "interventions": {
+                word: {"example": each.example, "help": inspect.getdoc(getattr(kind, each.method))}
+                for word, each in declared_by(kind).items()
+            },
         }
 
     def restart(self) -> None:
@@ -118,7 +123,7 @@ class Lab:
     def _results(self, side: Side) -> str:
         name = self.kind.metric_names[0]
         value = side.model.metrics()[name]
-        label = words.label(name, getattr(side.params, "sign", 1) < 0)
+        label = in_words(name, self.kind.words, side.scenario.minimise)
         return f"{label}: {'none' if value is None else f'{value:,.4g}'}"
 
     def _run_to(self, step: int, deadline: float) -> None:
@@ -155,14 +160,13 @@ class Lab:
     def intervene(self, action: str, only: int | None) -> Message:
         """Act on one side, or on both. It is an error only if all refuse."""
         which = range(len(self.sides)) if only is None else [only]
-        refusals = []
+        refusals, most = [], self.kind.most_agents[self.limits.room]
         for index in which:
             side = self.sides[index]
             try:
-                if action.strip() == "add" and len(side.model.graph) >= self.limits.network_agents:
-                    raise InputError(
-                        f"The dashboard takes at most {self.limits.network_agents} agents."
-                    )
+                adds = side.scenario.intervention(Event.parse(0, action).kind).adds_agent
+                if adds and len(side.model.graph) >= most:
+                    raise InputError(f"The dashboard takes at most {most} agents.")
                 side.intervene(action)
             except InputError as error:
                 refusals.append(f"{'AB'[index]}: {error}" if len(self.sides) > 1 else str(error))
@@ -177,18 +181,13 @@ class Lab:
 
     def many_runs(self) -> Experiment:
         """These settings on as many seeds as the budget allows."""
-        settings = [
-            Setting("AB"[k], side.params, 0 if k else None) for k, side in enumerate(self.sides)
-        ]
-        seconds = sum(
-            guess_seconds(Experiment(self.kind.name, settings), each) for each in settings
-        )
-        if seconds > self.limits.band_seconds:
+        cases = [Case("AB"[k], x.scenario, 0 if k else None) for k, x in enumerate(self.sides)]
+        each = sum(seconds(case.scenario, Experiment(cases).in_batches(case)) for case in cases)
+        if each > self.limits.band_seconds:
             raise InputError(
                 "Many runs of this size would take too long here. Use 'coordlab run --runs N'."
             )
-        runs = int(min(2000, max(4, self.limits.band_seconds / seconds)))
-        return Experiment(self.kind.name, settings, runs, self.seed)
+        return Experiment(cases, int(min(2000, max(4, self.limits.band_seconds / each))), self.seed)
 
 
 def bands(results: Results) -> Message:
@@ -210,10 +209,7 @@ def bands(results: Results) -> Message:
         )
     metric, rows = results.manifest["metric"], results.summary.to_dict("records")
     means: list[Any] = [shown(row[metric], row[f"{metric}_ci95"]) for row in rows]
-    text = (
-        f"{words.label(metric, results.settings[0]['minimise'])}, mean of "
-        f"{min(row['runs'] for row in rows):,} runs: "
-    )
+    text = f"{results.label(metric)}, mean of {min(row['runs'] for row in rows):,} runs: "
     if len(rows) == 1:
         text += f"{means[0]}."
     else:

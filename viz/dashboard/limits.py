@@ -1,13 +1,15 @@
 """What one viewer may ask of the server. Python and the command line have no such caps."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from coordlab.experiments.experiment import Experiment, Setting
-from coordlab.experiments.timing import guess_seconds
-from coordlab.model import InputError
-from coordlab.model.coordination.parameters import GraphLearningParameters, TeamParameters
-from coordlab.model.parameters import Parameters
-from coordlab.model.problems.pydcop import MAX_WORK
+from coordlab.experiments.experiment import identity
+from coordlab.experiments.running import own_code
+from coordlab.experiments.running.timing import run_seconds
+from coordlab.model import InputError, ModelType
+from coordlab.model.core.events import parse_events
+from coordlab.model.core.scenario import Scenario
+from coordlab.model.formats.pydcop import MAX_WORK
 
 MAX_ADDRESS = 8_000
 MAX_TEXT = 50_000
@@ -28,12 +30,29 @@ _ALWAYS = {
 }
 
 
+_measured: dict[str, float] = {}
+
+
+def fingerprint(scenario: Scenario[Any]) -> str:
+    """Equal for scenarios that give the same runs."""
+    return repr((scenario.model.name, identity(scenario), own_code.digest(scenario)))
+
+
+def seconds(scenario: Scenario[Any], in_batches: bool = False) -> float:
+    """The processor time of one run. It is measured once, however many viewers ask."""
+    key = f"{in_batches} {fingerprint(scenario)}"
+    if (found := _measured.get(key)) is None:
+        if len(_measured) > 1000:
+            _measured.clear()
+        found = _measured[key] = run_seconds(scenario, in_batches)
+    return found
+
+
 @dataclass(frozen=True)
 class Limits:
-    """Seconds are rough guesses of processor time."""
+    """Seconds are processor time, as measured on the start of a run."""
 
-    network_agents: int
-    team_agents: int
+    room: bool
     cells: int
     step_seconds: float
     run_seconds: float
@@ -41,38 +60,29 @@ class Limits:
     sweep_seconds: float
     upload_bytes: int
     upload_work: int
-    graph_speed: int
-    """The default steps a second of graph learning, where each step is 20,000 plays."""
 
-    def caps(self, kind: type[Parameters]) -> dict[str, int]:
+    def caps(self, kind: ModelType) -> dict[str, int]:
         """The largest value of each parameter that drives the cost."""
-        agents = self.team_agents if issubclass(kind, TeamParameters) else self.network_agents
-        return {
-            k: cap for k, cap in (_ALWAYS | {"n_agents": agents}).items() if k in kind.model_fields
-        }
+        return _ALWAYS | {"n_agents": kind.most_agents[self.room]}
 
-    def check(self, model: str, params: Parameters) -> None:
+    def check(self, scenario: Scenario[Any]) -> None:
         """Refuse a model that would tie up the server."""
-        for name, cap in self.caps(type(params)).items():
-            value = getattr(params, name) + (
-                params.events.count("add") if name == "n_agents" else 0
-            )
-            if value > cap:
+        values, events = scenario.params.plain(), parse_events(scenario.params.events)
+        values["n_agents"] = scenario.agents + sum(
+            scenario.intervention(event.kind).adds_agent for event in events
+        )
+        for name, cap in self.caps(scenario.model).items():
+            if isinstance(value := values.get(name), int) and value > cap:
                 raise _too_large(f"{name} is {value:,}, and may be at most {cap:,} here")
-        if (
-            isinstance(params, TeamParameters)
-            and (params.own_problem.structure if params.own_problem else params.family).cells
-            > self.cells
-        ):
+        if scenario.cells > self.cells:
             raise _too_large(f"its tables hold more than {self.cells:,} numbers")
-        setting = Setting("", params)
-        seconds = guess_seconds(Experiment(model, [setting], engine="mesa"), setting)
-        longest = seconds / params.steps
-        if isinstance(params, GraphLearningParameters):
-            teams = params.trial_runs + params.final_runs
-            longest = seconds * teams / (params.steps * params.trial_runs + params.final_runs)
-        if seconds > self.run_seconds or longest > self.step_seconds:
-            raise _too_large("this run would take too long")
+        whole, last = seconds(scenario), scenario.last_step_weight
+        if whole > self.run_seconds:
+            raise _too_large(
+                f"a run would take about {whole:,.0f} seconds. Lower steps or n_agents"
+            )
+        if whole * last / (scenario.params.steps - 1 + last) > self.step_seconds:
+            raise _too_large(f"one step would take over {self.step_seconds:g} seconds")
 
 
 def _too_large(reason: str) -> InputError:
@@ -80,8 +90,7 @@ def _too_large(reason: str) -> InputError:
 
 
 ALONE = Limits(
-    network_agents=500,
-    team_agents=200,
+    room=False,
     cells=2**20,
     step_seconds=10,
     run_seconds=1200,
@@ -89,11 +98,9 @@ ALONE = Limits(
     sweep_seconds=600,
     upload_bytes=5_000_000,
     upload_work=MAX_WORK,
-    graph_speed=20,
 )
 ROOM = Limits(
-    network_agents=100,
-    team_agents=50,
+    room=True,
     cells=2**16,
     step_seconds=0.5,
     run_seconds=30,
@@ -101,5 +108,4 @@ ROOM = Limits(
     sweep_seconds=60,
     upload_bytes=300_000,
     upload_work=MAX_WORK // 20,
-    graph_speed=5,
 )

@@ -17,8 +17,8 @@ from urllib.parse import urlsplit
 import psutil
 import uvicorn
 
-from coordlab.experiments.pools import cores
-from coordlab.experiments.replay import LOCAL_DASHBOARD
+from coordlab.experiments.running.pools import cores
+from coordlab.experiments.storage.replay import LOCAL_DASHBOARD
 from coordlab.model import InputError
 from coordlab.viz.dashboard.hosts import WorkerHost
 from coordlab.viz.dashboard.limits import ALONE, ROOM
@@ -126,10 +126,7 @@ def serve(
         if room:
             shared = " or ".join(_url(each, port) for each in _addresses_to_share(listener))
             announce(f"Share with the room: {shared}")
-            announce(
-                f"Each viewer may have {ROOM.network_agents} agents, "
-                "and one piece of background work."
-            )
+            announce("Each viewer has caps on the size of a run, and one piece of background work.")
         if browser:
             threading.Thread(target=webbrowser.open, args=(own,), daemon=True).start()
         config = uvicorn.Config(

@@ -13,19 +13,18 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import Field, ValidationError, validate_call
 
 from coordlab.agents.errors import unknown
-from coordlab.experiments import Experiment, Results, own_code
+from coordlab.experiments import Experiment, Results
+from coordlab.experiments.storage.writing import to_csv
 from coordlab.experiments.sweeps import SweepFile
-from coordlab.experiments.timing import guess_seconds
-from coordlab.experiments.toml_files import read_toml
-from coordlab.experiments.writing import to_csv
 from coordlab.model import MODELS, InputError, model_type
-from coordlab.model.parameters import Plain, checked_seed
-from coordlab.model.randomness import fresh_seed
+from coordlab.model.core.parameters import Plain, checked_seed
+from coordlab.model.core.randomness import fresh_seed
+from coordlab.model.formats.toml import read_toml
 from coordlab.viz.dashboard.background import Background, Backgrounds, Present
 from coordlab.viz.dashboard.faults import explained
 from coordlab.viz.dashboard.hosts import Host
 from coordlab.viz.dashboard.lab import Encoded, Lab, bands
-from coordlab.viz.dashboard.limits import ALONE, MAX_ADDRESS, MAX_TEXT, Limits
+from coordlab.viz.dashboard.limits import ALONE, MAX_ADDRESS, MAX_TEXT, Limits, fingerprint, seconds
 from coordlab.viz.dashboard.side import Message
 from coordlab.viz.dashboard.uploads import Uploads
 from coordlab.viz.lessons import BUILT_IN, Lesson, load_lessons, read_lesson
@@ -142,11 +141,10 @@ class Session:
     def start(self, model: str, sides: list[dict[str, Any]], seed: object) -> Message:
         """Build a model for each side. If anything is refused, the old ones stay."""
         kind = model_type(model)
-        settings = [
-            kind.parameters_type.parse(self.uploads.filled_in(each), self.site.folder)
-            for each in sides
-        ]
-        build = functools.partial(Lab, kind, settings, checked_seed(seed), self.site.limits)
+        scenarios = [kind.prepare(self.uploads.filled_in(x), self.site.folder) for x in sides]
+        for scenario in scenarios:
+            self.uploads.remember(scenario)
+        build = functools.partial(Lab, scenarios, checked_seed(seed), self.site.limits)
         leaving = self._lab and self.host
         host = min(self.site.hosts, key=lambda each: len(each.tickets) - (each is leaving))
         with ExitStack() as hosting:
@@ -218,8 +216,8 @@ class Session:
     def on_many_runs(self) -> Message:
         """Start computing means and intervals for the charts."""
         experiment = self.lab.many_runs()
-        settings = [(each.identity(), own_code.digest(each.params)) for each in experiment.settings]
-        return self._follow(repr((experiment.model, settings, experiment.seed)), experiment, bands)
+        key = repr(([fingerprint(case.scenario) for case in experiment.cases], experiment.seed))
+        return self._follow(key, experiment, bands)
 
     @validate_call
     def on_sweep(
@@ -232,9 +230,9 @@ class Session:
         experiment = SweepFile.parse(read_toml(text.encode())).experiment(
             None, _MOST_SWEEP_SETTINGS
         )
-        for setting in experiment.settings:
-            limits.check(experiment.model, setting.params)
-        each = [guess_seconds(experiment, setting) for setting in experiment.settings]
+        for case in experiment.cases:
+            limits.check(case.scenario)
+        each = [seconds(case.scenario, experiment.in_batches(case)) for case in experiment.cases]
         slow = experiment.runs * sum(each) > limits.sweep_seconds or max(each) > limits.band_seconds
         if slow or experiment.total_runs > 200_000 or experiment.series:
             raise InputError(

@@ -1,17 +1,18 @@
 """One side of the page: a live model that can be stepped, rewound and looked into."""
 
 import io
+import math
 from numbers import Real
 from typing import Any
 
 import networkx as nx
 
-from coordlab.experiments import replay
-from coordlab.experiments.writing import to_csv
-from coordlab.model import InputError, LabModel, ModelType
-from coordlab.model.events import format_events, parse_events
-from coordlab.model.parameters import Parameters
-from coordlab.model.views import Edge
+from coordlab.experiments.storage import replay
+from coordlab.experiments.storage.writing import to_csv
+from coordlab.model import InputError, LabModel
+from coordlab.model.core.events import format_events, parse_events
+from coordlab.model.core.scenario import Scenario
+from coordlab.model.core.snapshot import Edge
 from coordlab.viz.layout import Layout
 
 Message = dict[str, Any]
@@ -29,17 +30,22 @@ def _writable(graph: nx.DiGraph) -> nx.DiGraph:
 class Side:
     """Rewinding keeps no history: the seed and the events replay any step exactly."""
 
-    def __init__(self, kind: ModelType, params: Parameters, seed: int) -> None:
-        self.kind, self.params, self.seed = kind, params, seed
-        self.columns = [column for curve in kind.curves for column in curve.columns]
-        self.notices = [f"{who} does not use {name}." for name, who in params.ignored().items()]
-        self.model: LabModel[Any] = kind(params, run_seed=seed)
+    def __init__(self, scenario: Scenario[Any], seed: int) -> None:
+        self.scenario, self.seed = scenario, seed
+        self.columns = [column for curve in scenario.model.curves for column in curve.columns]
+        self.notices = [f"{who} does not use {name}." for name, who in scenario.ignored().items()]
+        self.model: LabModel[Any] = scenario.model(setup=scenario, run_seed=seed)
         self.layout = Layout(self.model)
         self._begin()
 
+    @property
+    def params(self) -> Any:
+        """The parameters, with the interventions made on the page."""
+        return self.scenario.params
+
     def restart(self) -> None:
         """Go back to step 0."""
-        self.model = self.kind(self.params, run_seed=self.seed)
+        self.model = self.scenario.model(setup=self.scenario, run_seed=self.seed)
         self._begin()
 
     def _begin(self) -> None:
@@ -59,7 +65,7 @@ class Side:
 
     def _note_events(self) -> None:
         events = format_events([*self.model.events, *self.model.scheduled])
-        self.params = self.params.model_copy(update={"events": events})
+        self.scenario = self.scenario.with_events(events)
 
     def step(self) -> None:
         """One step, unless the run has ended."""
@@ -75,17 +81,15 @@ class Side:
     @property
     def values(self) -> dict[str, Any]:
         """What the viewer chose."""
-        return {name: value for name, value in self.params.chosen().items() if value != ""}
+        return {name: value for name, value in self.scenario.chosen().items() if value != ""}
 
     def describe(self) -> Message:
         """What stays the same from step to step."""
-        problem = getattr(self.params, "own_problem", None)
         return {
             "values": self.values,
             "resolved": self.params.plain(),
             "events": [[each.step, each.action] for each in parse_events(self.params.events)],
             "beneath": self.model.constraints(),
-            "minimise": bool(problem and problem.sign < 0),
         }
 
     def frame(self) -> Message:
@@ -103,7 +107,10 @@ class Side:
             self._known |= new
         recorded = model.datacollector.model_vars
         rows = {
-            name: [None if x is None else float(f"{x:.6g}") for x in recorded[name][first:]]
+            name: [
+                None if x is None or not math.isfinite(x) else float(f"{x:.6g}")
+                for x in recorded[name][first:]
+            ]
             for name in self.columns
         }
         self._step_sent = model.steps
@@ -123,4 +130,4 @@ class Side:
             from coordlab.viz.figures import scene, style  # matplotlib is slow to load.
 
             return "png", style.image(scene.scene(model, self.layout))
-        return "py", replay.python_lines(model.name, self.params, self.seed).encode()
+        return "py", replay.python_lines(self.scenario, self.seed).encode()

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from coordlab.model import InputError, Problem
-from coordlab.model.graph_files import read_graph
-from coordlab.model.parameters import Spec, parameter
-from coordlab.model.problems.load import read_problem
+from coordlab.model.core.parameters import Spec, parameter
+from coordlab.model.core.scenario import Scenario
+from coordlab.model.formats.graphs import read_graph
+from coordlab.model.formats.problems import read_problem
 from coordlab.model.problems.problem import MAX_VALUES, Objective
 from coordlab.viz.dashboard.limits import MAX_TEXT, Limits
 
@@ -27,6 +28,7 @@ class Uploads:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._files: dict[str, bytes] = {}
+        self._graphs: dict[object, Any] = {}
         self.problems: dict[str, Problem] = {}
         """Those that a notebook passed as objects, by the name that the page sends back."""
 
@@ -44,6 +46,14 @@ class Uploads:
         if len(self._files) > _MOST_FILES:
             del self._files[next(iter(self._files))]
 
+    def remember(self, scenario: Scenario[Any]) -> None:
+        """The page sends a graph back as an edge list, which has no room for its attributes."""
+        values = scenario.chosen()
+        for name in ("graph", "network") if scenario.brought else ():
+            self._graphs[values.get(name), values.get("ids")] = scenario.brought
+        while len(self._graphs) > 2 * _MOST_FILES:
+            del self._graphs[next(iter(self._graphs))]
+
     def filled_in(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The values that are set, with the names of uploads replaced by their content."""
         values = {
@@ -58,7 +68,9 @@ class Uploads:
             file = values.get(name)
             if name == "problem" and file in self.problems:
                 values[name] = self.problems[file]
-            if isinstance(file, str) and file in self._files:
+            if isinstance(file, str) and (file, values.get("ids")) in self._graphs:
+                values[name] = self._graphs[file, values.get("ids")]
+            elif isinstance(file, str) and file in self._files:
                 values[name] = (
                     self._problem(file, values)
                     if name == "problem"

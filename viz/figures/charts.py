@@ -7,15 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from coordlab.experiments import Results
-from coordlab.viz import words
 from coordlab.viz.figures.style import COLOURS, INK, pen, short, styled
 
 MOST_CURVES = 12
 MOST_ROWS = 40
-
-
-def _label(results: Results, name: str) -> str:
-    return words.label(name, all(setting["minimise"] for setting in results.settings))
 
 
 def draw_bands(
@@ -32,8 +27,8 @@ def draw_bands(
             curve["step"], mean - half, mean + half, color=pen(k)["color"], alpha=0.18, linewidth=0
         )
     axes.set(
-        xlabel=words.step_word(results.manifest["model"]).capitalize(),
-        ylabel=_label(results, series),
+        xlabel=results.label("step").capitalize(),
+        ylabel=results.label(series),
     )
 
 
@@ -77,7 +72,7 @@ def intervals(results: Results) -> Figure:
                 capsize=4,
             )
         left.set_yticks(rows, [short(label) for label in summary["setting"]], size=11)
-        left.set(xlabel=_label(results, metric), ylim=(len(summary) - 0.5, -0.5))
+        left.set(xlabel=results.label(metric), ylim=(len(summary) - 0.5, -0.5))
         right.axvline(0, color=INK, linewidth=1)
         right.set_xlabel("Paired difference")
     return figure
@@ -88,7 +83,9 @@ def heat_map(results: Results) -> Figure | None:
     varied, metric = results.manifest["varied"], results.manifest["metric"]
     if len(varied) != 2:
         return None
-    cells = [[str(setting["parameters"][name]) for name in varied] for setting in results.settings]
+    cells = [
+        [str(setting["parameters"].get(name)) for name in varied] for setting in results.settings
+    ]
     down, across = (list(dict.fromkeys(values)) for values in zip(*cells, strict=True))
     table = np.full((len(down), len(across)), np.nan)
     for (row, column), value in zip(cells, results.summary[metric], strict=True):
@@ -99,7 +96,7 @@ def heat_map(results: Results) -> Figure | None:
         figure = Figure((10, min(12, 2.6 + 0.5 * len(down))))
         axes = figure.subplots()
         painted = axes.imshow(table, cmap="cividis", aspect="auto")
-        figure.colorbar(painted).set_label(_label(results, metric), size=11)
+        figure.colorbar(painted).set_label(results.label(metric), size=11)
         axes.set_xticks(
             range(len(across)), [short(x, 16) for x in across], rotation=45 * (len(across) > 8)
         )

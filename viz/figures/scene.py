@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from coordlab.model import LabModel, progress
-from coordlab.model.views import Edge, Node, Snapshot
-from coordlab.viz import words
+from coordlab.model import LabModel
+from coordlab.model.core import progress
+from coordlab.model.core.snapshot import Edge, Node, Snapshot, in_words
 from coordlab.viz.figures.style import COLOURS, FAINT, INK, MUTED, image, pen, short, styled
 from coordlab.viz.layout import Layout
 
@@ -28,6 +28,7 @@ _EDGES: dict[
 _BANDS = {"constraint": ("true constraint", FAINT), "evidence": ("evidence", "#8fd6bf")}
 _TOKENS = {"travelling": ("token", "o", COLOURS[4]), "expired": ("expired", "X", COLOURS[1])}
 _WIDE = 1.3
+_MOST_CHARTS = 4
 
 
 def draw_graph(
@@ -147,26 +148,33 @@ def _draw_nodes(
             )
 
 
+def network(model: LabModel[Any], layout: Layout, chart_width: float = 0.0) -> Figure:
+    """The graph now, with its legend. `chart_width` inches are left free on the right."""
+    with styled():
+        figure = Figure((6.8 + chart_width, 5.6))
+        figure.set_layout_engine("none")
+        axes = figure.add_axes((0.0, 0.07, 6.8 / (6.8 + chart_width), 0.86))
+        handles = draw_graph(axes, model.snapshot(), layout, model.labels(), model.constraints())
+        figure.legend(handles=handles, loc="lower left", ncols=6, fontsize=10, columnspacing=1.2)
+    return figure
+
+
 def scene(model: LabModel[Any], layout: Layout) -> Figure:
     """The graph now, beside the charts of the run so far."""
     with styled():
-        figure = Figure((11, 5.6))
-        figure.set_layout_engine("none")
-        graph = figure.add_axes((0.0, 0.07, 0.62, 0.86))
-        handles = draw_graph(graph, model.snapshot(), layout, model.labels(), model.constraints())
-        figure.legend(handles=handles, loc="lower left", ncols=6, fontsize=10, columnspacing=1.2)
-        unit, minimise = words.step_word(model.name), getattr(model.params, "sign", 1) < 0
+        figure = network(model, layout, chart_width=4.2)
+        unit = in_words("step", model.words)
         figure.text(
             0.015, 0.945, f"{model.title}, seed {model.run_seed}, {unit} {model.steps:,}", size=14
         )
-        for row, curve in enumerate(model.curves):
-            axes = figure.add_axes((0.69, 0.58 - 0.47 * row, 0.29, 0.33))
+        curves = model.curves[-_MOST_CHARTS:]
+        band = 0.94 / max(2, len(curves))
+        for row, curve in enumerate(curves, 1):
+            axes = figure.add_axes((0.69, 1.05 - band * row, 0.29, band - 0.14))
             for k, (column, text) in enumerate(curve.columns.items()):
                 values = np.array(model.datacollector.model_vars[column], float)
                 axes.plot(values, label=text, linewidth=1.6, **pen(k))
-            axes.set_title(
-                words.label("reward", minimise) if curve.label == "Reward" else curve.label, size=11
-            )
+            axes.set_title(curve.title(model.setup.minimise), size=11)
             axes.set_xlim(0, model.params.steps)
             axes.set_xlabel(unit, size=10, labelpad=1)
             axes.tick_params(labelsize=9)

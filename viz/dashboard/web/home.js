@@ -8,6 +8,7 @@ class HomePage {
     this.stage = new Stage("Task tokens flowing through a network of agents", () => shell.go("/task-network", true));
     this.playButton = button("Play", () => this.player?.play());
     this.pauseButton = button("Pause", () => this.player?.pause());
+    this.legend = h("div");
     const lessons = Object.entries(shell.site.lessons);
     const card = ([name, lesson], k) => h("li", {}, shell.lessonLink(name, [
       h("small", {}, `${k + 1} · ${shell.site.models[lesson.model]}`),
@@ -21,7 +22,7 @@ class HomePage {
           h("h1", {}, "Agents that learn whom to work with"),
           h("p", {}, "Watch a team find out who must coordinate, and an organisation rewire itself around its work. Pause, look inside any agent, and change the world."),
           h("div.inline", {}, shell.lessonLink(lessons[0][0], "Start the first lesson", "lead"), fileButton("Load a lesson file", ".toml", shell, openOwn))),
-        h("div.card.graph", {}, this.stage.element, h("div.under", {}, legend("task-network", []), h("span.inline", {}, this.playButton, this.pauseButton)))),
+        h("div.card.graph", {}, this.stage.element, h("div.under", {}, this.legend, h("span.inline", {}, this.playButton, this.pauseButton)))),
       h("ol.lessons", { "aria-label": "Lessons" }, lessons.map(card)));
     this.start().catch(shell.fail);
   }
@@ -29,6 +30,7 @@ class HomePage {
   async start() {
     const opened = await this.shell.connection.call("configure", SHOWPIECE);
     if (this.closed) return;
+    fill(this.legend, legend(opened.lab.legend));
     this.player = Object.assign(new Player(this.shell, this, opened), { speed: 4 });
     this.player.present(this.player.absorb(opened.frame), 0);
     if (!matchMedia("(prefers-reduced-motion: reduce)").matches) this.player.play();

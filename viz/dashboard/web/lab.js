@@ -74,9 +74,8 @@ class LabPage {
     this.banner = h("span.banner", { role: "status" });
     fill(this.stageRow, this.stages.map((stage, k) => h("div.stage", {}, this.captions[k], stage.element)));
     this.stageRow.classList.toggle("two", this.stages.length > 1);
-    fill(this.legendRow, legend(this.lab.model, opened.state.sides.map((side) => side.resolved)), this.banner);
-    const costs = opened.state.sides[0].minimise;
-    this.charts = this.lab.curves.map(({ label }) => new Chart(costs && label === "Reward" ? "Cost (lower is better)" : label, this.lab.unit));
+    fill(this.legendRow, legend(this.lab.legend), this.banner);
+    this.charts = this.lab.curves.map(({ label }) => new Chart(label, this.lab.unit));
     fill(this.chartRow, this.charts.map((chart) => chart.element));
     this.sidebar.showInspection(null);
     this.adopt(opened.state);

@@ -40,6 +40,7 @@ class Settings {
     if (name === "problem") for (const tied of ["n_agents", "n_actions", "graph", "degree", "objective", "ids"]) delete values[tied];
     if (name === "network") for (const tied of ["n_agents", "names", "ids"]) delete values[tied];
     if (name === "graph") delete values.ids;
+    if (this.page.lab.fields.some((field) => name in field.only_with)) this.render();
     this.touch();
   }
 
@@ -51,9 +52,10 @@ class Settings {
   }
 
   control(field) {
-    const { name, kind, choices, low, high } = field;
+    const { name, kind, low, high } = field;
+    const choices = kind === "bool" ? [true, false] : field.choices;
     const running = this.page.state.sides[this.side] || this.page.state.sides[0];
-    const value = this.draft[this.side][name] ?? running.resolved[name] ?? "";
+    const value = this.draft[this.side][name] ?? running.resolved[name] ?? field.default ?? "";
     const common = { "aria-label": fieldName(name), name, onchange: (event) => this.edit(name, event.target.value) };
     if (kind === "int" || kind === "float") return h("input", { ...common, type: "number", min: low, max: high, step: kind === "int" ? 1 : "any", placeholder: "none", value });
     if (!choices.length) return h("input", { ...common, type: "text", value });
@@ -86,7 +88,9 @@ class Settings {
     const focused = this.element.contains(document.activeElement) && document.activeElement.name;
     const wasOpen = this.more && this.more.open;
     const comparing = this.draft.length > 1;
-    const fields = this.page.lab.fields.filter(({ name }) => name !== "events" && name !== "collect_agents");
+    const running = this.page.state.sides[this.side] || this.page.state.sides[0];
+    const applies = (field) => Object.entries(field.only_with).every(([slot, methods]) => methods.includes(this.draft[this.side][slot] ?? running.resolved[slot]));
+    const fields = this.page.lab.fields.filter(({ name }) => name !== "events" && name !== "collect_agents").filter(applies);
     const isMain = (field) => field.main || (field.name === "colours" && "colours" in this.draft[this.side]);
     const sideButton = (_, k) => button(`Side ${"AB"[k]}`, () => {
       this.side = k;

@@ -3,6 +3,8 @@
 const DOWNLOADS = { data: "Data (CSV)", graph: "Graph (GraphML)", picture: "Picture (PNG)", python: "Python lines" };
 const SHORTCUTS = [["Space", "play or pause"], ["→ ←", "one step on or back"], ["R", "reset"], ["N", "new seed"], ["A", "inspect the next agent"], ["T", "light or dark"], ["Esc", "let go"]];
 
+const INTERVENTION_WORDS = { shift: ["Shift demand"], add: ["Add an agent"], rate: ["Set task rate", "New task rate"] };
+
 class Sidebar {
   constructor(page) {
     this.page = page;
@@ -55,21 +57,25 @@ class Sidebar {
   interventions() {
     const { page } = this;
     const kinds = page.lab.interventions;
-    if (!kinds.length) return h("p.hint", {}, `This model takes no interventions: ${page.lab.whyNot}`);
-    const tasks = kinds.includes("rate");
+    if (!Object.keys(kinds).length) return h("p.hint", {}, "This model takes no interventions.");
+    const tasks = "hierarchy" in page.lab.legend;
     const tool = (name, text) => button(text, () => page.chooseTool(page.tool === name ? null : name), { "aria-pressed": String(page.tool === name) });
-    const rate = h("input", { type: "number", min: 0, max: 1, step: 0.05, "aria-label": "New task rate", value: (this.rate ??= 0.2), oninput: () => (this.rate = rate.value) });
-    const typed = h("input", { type: "text", placeholder: "cut 1-2", "aria-label": "Intervention in words", onkeydown: (event) => event.key === "Enter" && page.intervene(typed.value) });
+    const others = Object.entries(kinds).filter(([kind]) => !["link", "cut", "remove"].includes(kind));
+    const control = ([kind, { example, help }]) => {
+      const [text, label] = INTERVENTION_WORDS[kind] || [fieldName(kind), `${fieldName(kind)} what`];
+      const typedBefore = (this.arguments ??= {});
+      const input = example !== kind && h("input", { type: "text", "aria-label": label, value: typedBefore[kind] ?? example.slice(kind.length + 1), oninput: () => (typedBefore[kind] = input.value) });
+      return h("div.inline", {}, input, button(text, () => page.intervene(input ? `${kind} ${input.value}` : kind), { title: help }));
+    };
+    const typed = h("input", { type: "text", placeholder: Object.values(kinds).at(0).example, "aria-label": "Intervention in words", onkeydown: (event) => event.key === "Enter" && page.intervene(typed.value) });
     const made = page.state.sides.flatMap((side, k) => side.events.map(([step, action]) => `${page.sideName(k)}${page.lab.unit} ${step}: ${action}`));
     return h("div", {},
       h("p.hint", {}, "These act ", h("b", {}, "now"), ", and become part of the run and its link."),
-      h("h4", {}, "Choose a tool, then click the graph"),
-      h("div.inline", {}, tool(">", tasks ? "Make superior" : "Draw an edge"), tool("-", tasks ? "Make peers" : "Draw both ways"), tool("cut", "Cut an edge"), tasks && tool("remove", "Remove an agent")),
-      tasks && [
-        h("h4", {}, "Change the world"),
-        h("div.inline", {}, button("Shift demand", () => page.intervene("shift")), button("Add an agent", () => page.intervene("add"))),
-        h("div.inline", {}, rate, button("Set task rate", () => page.intervene(`rate ${rate.value}`))),
-      ],
+      (kinds.link || kinds.cut || kinds.remove) && h("h4", {}, "Choose a tool, then click the graph"),
+      h("div.inline", {},
+        kinds.link && [tool(">", tasks ? "Make superior" : "Draw an edge"), tool("-", tasks ? "Make peers" : "Draw both ways")],
+        kinds.cut && tool("cut", "Cut an edge"), kinds.remove && tool("remove", "Remove an agent")),
+      others.length > 0 && [h("h4", {}, "Change the world"), others.map(control)],
       h("h4", {}, "Or type one"),
       h("div.inline", {}, typed, button("Apply", () => page.intervene(typed.value))),
       made.length > 0 && [

@@ -340,24 +340,8 @@ function distanceToCurve([from, via, to], x, y) {
   }));
 }
 
-// The legend lists what a model's stage can show.
-function legend(model, resolved) {
-  const tasks = model === "task-network" || model === "workshop";
-  const entries = [
-    model === "coordination" && ["action", "agent and its action"],
-    model === "workshop" && ["action", "skill on offer"],
-    model === "task-network" && ["load", "fills with load"],
-    !tasks && ["watches", "watches"],
-    !tasks && ["constraint", "true constraint (wider is stronger)"],
-    resolved.some((side) => side.method === "discover") && ["evidence", "evidence"],
-    tasks && ["hierarchy", "superior of"],
-    tasks && ["peer", "peers"],
-    model === "workshop" && ["follows", "watches"],
-    tasks && ["token", "token"],
-    tasks && ["working", "at work"],
-    tasks && ["done", "done"],
-    tasks && ["expired", "expired"],
-  ];
+// The model says what its stage can show.
+function legend(entries) {
   const item = ([kind, text]) => h("li", {}, h(`span.key.${kind}`, { "aria-hidden": "true" }), text);
-  return h("ul.legend", { "aria-label": "Legend" }, entries.filter(Boolean).map(item));
+  return h("ul.legend", { "aria-label": "Legend" }, Object.entries(entries).map(item));
 }

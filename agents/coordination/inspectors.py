@@ -1,0 +1,69 @@
+"""The panels that show what learners know."""
+
+import contextlib
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coordlab.agents.coordination.choice import Reals
+from coordlab.agents.coordination.learner import Learner, Names
+from coordlab.agents.panels import Panel, bars, facts, heatmap, listing
+
+MOST_ROWS = 16
+
+
+def learner(agent: Learner, names: Names, temperature: float) -> list[Panel]:
+    """What any learner expects and how it will choose, and then its own panels."""
+    actions = names.actions[agent.index]
+    about: dict[str, object] = {"Watches": listing(names.agents[j] for j in agent.partners)}
+    panels = [facts("", about | ({"Temperature": temperature} if agent.cools else {}))]
+    with contextlib.suppress(NotImplementedError):  # A learner may choose without values.
+        chances = agent.checked_probabilities(temperature)
+        panels.append(bars("Chance of each action at the next play", actions, chances))
+        panels.append(bars("Expected value of each action", actions, agent.values()))
+    return panels + agent.inspect(names)
+
+
+def q_table(
+    agent: Learner,
+    names: Names,
+    cells: NDArray[np.int16],
+    q: Reals,
+    visits: Sequence[int],
+    frequencies: Sequence[Reals],
+) -> list[Panel]:
+    """Q for the partners' most frequent joint actions, and how often each chose what."""
+    actions, others = names.actions[agent.index], [names.actions[j] for j in agent.partners]
+    seen: dict[tuple[int, ...], int] = {}
+    rows: dict[tuple[int, ...], Reals] = {}
+    for (own, *rest), value, count in zip(cells.tolist(), q, visits, strict=True):
+        context = tuple(rest)
+        seen[context] = seen.get(context, 0) + count
+        rows.setdefault(context, np.full(len(actions), np.nan))[own] = value
+    shown = sorted(sorted(seen, key=seen.__getitem__, reverse=True)[:MOST_ROWS])
+    labels = [
+        " ".join(each[a] for each, a in zip(others, context, strict=True)) or "Q"
+        for context in shown
+    ]
+    title = "Q-table: own action across" + (", partners' actions down" if others else "")
+    if len(shown) < len(seen):
+        title += f" ({len(shown)} most seen of {len(seen)})"
+    size = len(actions) * math.prod(map(len, others))
+    whole = f"{size:,}" if size < 10**12 else f"about 10^{round(math.log10(size))}"
+    return [
+        heatmap(title, labels, actions, [rows[context] for context in shown]),
+        facts("", {"Joint actions seen": f"{len(q):,} of {whole}"}),
+        *(
+            bars(f"How often agent {names.agents[j]} chose each action", names.actions[j], shares)
+            for j, shares in zip(agent.partners[:6], frequencies, strict=False)
+        ),
+    ]
+
+
+def interactions(index: int, names: Names, strengths: Reals) -> Panel:
+    """The agents that one agent seems to interact with most."""
+    others = [j for j in np.argsort(-strengths, kind="stable") if j != index][:MOST_ROWS]
+    labels = [names.agents[j] for j in others]
+    return bars("Estimated interaction with agent", labels, strengths[others])

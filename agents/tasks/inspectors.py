@@ -1,0 +1,101 @@
+"""The panels that show the agents, links, tokens and negotiations of a task network."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from coordlab.agents.coordination.choice import Reals
+from coordlab.agents.panels import Panel, bars, facts, heatmap, letter, lines, listing
+from coordlab.agents.tasks.relations import PEER, Relation, action_name
+from coordlab.agents.tasks.token import Token
+from coordlab.agents.tasks.worker import Worker
+
+Namer = Callable[[Hashable], str]
+
+
+def names(agents: Iterable[Worker], name: Namer) -> str:
+    """Some agents in a row."""
+    return listing(name(each.unique_id) for each in agents)
+
+
+def worker(
+    agent: Worker, name: Namer, favourites: Iterable[int], queue: Iterable[Token[Worker]]
+) -> list[Panel]:
+    """An agent's resources, queue and history."""
+    history = agent.history.copy()
+    about: dict[str, object] = {
+        "Resources": listing(map(letter, sorted(agent.resources))),
+        "Often asks for": listing(map(letter, sorted(favourites))),
+        "Work a step": agent.capacity,
+        "Queue": listing(f"#{each.number} until step {each.end}" for each in queue),
+        "Superiors": names(agent.superiors, name),
+        "Peers": names(agent.related(PEER), name),
+        "Subordinates": names(agent.subordinates, name),
+        "Fee for being busy": agent.fee,
+        "Cost of a blind search": agent.search_cost,
+        "Profit": f"{agent.profit:,.1f}",
+    }
+    owners = history.owners.most_common(8)
+    wanted = sorted(history.demand.items(), key=lambda item: -item[1])[:8]
+    return [
+        facts("", about),
+        bars(
+            "History: tokens seen, by owner", [name(k) for k, _ in owners], [n for _, n in owners]
+        ),
+        bars(
+            "History: tokens passed on per window, by resource",
+            [letter(r) for r, _ in wanted],
+            [n for _, n in wanted],
+        ),
+    ]
+
+
+def token(found: Token[Worker], name: Namer) -> list[Panel]:
+    """A token's journey."""
+    about: dict[str, object] = {
+        "State": found.state + (f", ends at step {found.end}" if found.state == "accepted" else ""),
+        "Owner": name(found.owner.unique_id),
+        "Needs resource": letter(found.resource),
+        "Work": found.work,
+        "Born at step": found.birth,
+        "Path": " → ".join(name(each.unique_id) for each in found.path),
+        "Hop costs": found.hop_cost,
+    }
+    if found.state in ("accepted", "completed"):
+        about["Payment"] = found.owner.settings.payment(found.work, found.end - found.birth)
+    return [facts("", about)]
+
+
+def link(one: Worker, other: Worker, name: Namer) -> list[Panel]:
+    """A pair's relation and traffic."""
+    a, b = name(one.unique_id), name(other.unique_id)
+    about: dict[str, object] = {f"{b} is {a}'s": one.relation_to(other).name.lower()}
+    if shared := one.links.get(other):
+        about[f"Tokens {a} → {b}"] = shared.sent[one.unique_id]
+        about[f"Tokens {b} → {a}"] = shared.sent[other.unique_id]
+    return [facts("", about)]
+
+
+def negotiation(
+    pair: tuple[str, str],
+    states: Sequence[Relation],
+    chosen: int,
+    rewards: Sequence[Reals],
+    q_values: Sequence[Reals],
+) -> list[Panel]:
+    """Both agents' rewards and Q, and what they agreed on."""
+    i, j = pair
+    labels = [("no link", "peers", f"{i} above", f"{j} above")[state] for state in states]
+    before, after = states[0], states[chosen]
+    outcome: dict[str, object] = {
+        "Before": labels[0],
+        "Chosen pair": (
+            f"{i}: {action_name(before, after)}; {j}: {action_name(before.reverse, after.reverse)}"
+        ),
+        "After": labels[chosen],
+    }
+    panels = [facts("Last negotiation", outcome)]
+    for name, matrix in zip(pair, rewards, strict=True):
+        title = f"Rewards of {name}: proposals of {i} down, of {j} across"
+        panels.append(heatmap(title, labels, labels, matrix, (chosen, chosen)))
+    for name, q in zip(pair, q_values, strict=True):
+        panels.append(lines(f"Q of {name}", "iteration", labels, q[:1001].T))
+    return panels

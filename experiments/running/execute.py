@@ -1,0 +1,197 @@
+"""Run what an experiment still lacks, and store each job as it finishes."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
+
+from coordlab.experiments.experiment import Experiment
+from coordlab.experiments.running import pools
+from coordlab.experiments.running.jobs import Done, Job, job_size
+from coordlab.experiments.running.timing import work_seconds
+from coordlab.experiments.storage import manifest, replay, resume, store
+from coordlab.experiments.storage.manifest import Manifest
+from coordlab.experiments.storage.results import Results
+from coordlab.experiments.storage.store import Part
+from coordlab.model import InputError
+from coordlab.model.core.progress import stage
+from coordlab.model.core.randomness import fresh_seed
+
+Progress = Callable[[int, int], None]
+"""Told the runs done and the total, at the start and then often. It may raise to stop the work."""
+Workers = Callable[[list[Part]], AbstractContextManager[pools.Pool]]
+
+_WORTH_PROCESSES = 3.0  # Seconds of work.
+_FEW_BATCHES = 64
+
+
+def run_experiment(
+    experiment: Experiment,
+    out: str | Path,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    pool: pools.Pool | None = None,
+    export: bool = True,
+    force: bool = False,
+) -> Results:
+    """Run or resume an experiment in the folder `out`, on `jobs` cores (all by default).
+
+    With `export`, the folder also gets `runs.csv`, `summary.csv` and `curves.csv`. With `force`,
+    stored runs that belong to another experiment are replaced, where they would be a refusal.
+    """
+    if jobs is not None and not 1 <= jobs <= 1024:
+        raise InputError(f"jobs must be between 1 and 1,024, not {jobs}.")
+    folder, total = Path(out), experiment.total_runs
+    report = progress or (lambda _done, _total: None)
+    workers = functools.partial(_choose_pool, experiment, pool, jobs, scheduler)
+    with store.locked(folder):
+        seed, failed = _claim(folder, experiment, workers, force)
+        parts = [*failed, *_cut(experiment, _gaps(experiment, folder))]
+        done = total - sum(part.stop - part.start for part in parts)
+        report(done, total)
+        with closing(_run(experiment, seed, parts, workers)) as finished:
+            for batch in finished:
+                for job, result in batch:
+                    store.save(folder, job, result)
+                    done += job.stop - job.start
+                report(done, total)
+        results = Results(folder)
+        if export:
+            with stage("Writing CSV files"):
+                results.export()
+    return results
+
+
+def _claim(
+    folder: Path, experiment: Experiment, workers: Workers, force: bool
+) -> tuple[int, list[Part]]:
+    """Make the folder this experiment's. Returns its seed, and the parts to try again."""
+    old = manifest.read(folder) if (folder / manifest.NAME).exists() else None
+    seed = experiment.seed
+    if seed is None:
+        seed = old["seed"] if old else fresh_seed()
+    new = manifest.describe(experiment, int(seed), folder)
+    failed: list[Part] = []
+    unwanted: list[Part] = []
+    if old is None:
+        for name in "parts", *store.EXPORTS:
+            if (folder / name).exists() and (name == "parts" or not force):
+                raise InputError(
+                    f"{folder} holds a {name} that is not ours to replace. Choose another folder."
+                )
+    else:
+        with stage("Reading stored runs"):
+            sound, failed, unwanted = resume.sort_parts(folder, old)
+        if reason := _why_not(folder, experiment, old, new, sound + failed, sound, workers):
+            if not force:
+                raise InputError(
+                    f"{folder} holds a different experiment: {reason}. Choose another folder, or "
+                    "add --force to replace its runs."
+                )
+            old, failed, unwanted = None, [], sound + failed + unwanted
+    for part in unwanted:
+        part.delete(folder)
+    manifest.write(folder, new, old)
+    (folder / "parts").mkdir(exist_ok=True)
+    for case in experiment.cases:
+        replay.store_problem(case.scenario, folder)
+    return new["seed"], failed
+
+
+def _why_not(
+    folder: Path,
+    experiment: Experiment,
+    old: Manifest,
+    new: Manifest,
+    stored: list[Part],
+    sound: list[Part],
+    workers: Workers,
+) -> str | None:
+    """Why the stored runs cannot be joined by new ones, if they cannot."""
+    if difference := next(manifest.differences(old, new, experiment), None):
+        return difference[:300]
+    if (reached := max((part.stop for part in stored), default=0)) > experiment.runs:
+        raise InputError(
+            f"{folder} already holds runs up to {reached:,}. Ask for at least that many, or "
+            "choose another folder."
+        )
+    replays = _run(experiment, new["seed"], list(resume.sample(sound, old, new)), workers)
+    with stage("Replaying stored runs"), closing(replays):
+        for job, result in itertools.chain.from_iterable(replays):
+            if difference := resume.disagreement(folder, job, result):
+                return (
+                    f"the stored runs of [{experiment.cases[job.case].label}] {difference}. "
+                    "Coordlab, your own code or a file that it reads has changed, or your code "
+                    "draws random numbers that do not follow the seed"
+                )
+    return None
+
+
+def _gaps(experiment: Experiment, folder: Path) -> Iterator[Part]:
+    parts = store.list_parts(folder)
+    for index in range(len(experiment.cases)):
+        reached = 0
+        for part in [*parts.get(index, []), Part(index, experiment.runs, experiment.runs)]:
+            if part.start > reached:
+                yield Part(index, reached, part.start)
+            reached = part.stop
+
+
+def _seconds(experiment: Experiment, parts: Iterable[Part]) -> float:
+    runs: Counter[int] = Counter()
+    for index, start, stop in parts:
+        runs[index] += stop - start
+    return work_seconds(experiment, runs)
+
+
+def seconds_left(experiment: Experiment, folder: Path) -> float:
+    """A rough measure of the work that the folder still lacks."""
+    return _seconds(experiment, _gaps(experiment, folder))
+
+
+def _cut(experiment: Experiment, gaps: Iterable[Part]) -> Iterator[Part]:
+    for index, start, end in gaps:
+        case = experiment.cases[index]
+        while start < end:
+            size = job_size(case.scenario, start, experiment.in_batches(case), experiment.series)
+            yield Part(index, start, start := min(end, start + size))
+
+
+def _run(
+    experiment: Experiment, seed: int, parts: list[Part], workers: Workers
+) -> Generator[list[tuple[Job, Done]], None, None]:
+    """Do these jobs. Yields those that have finished, at least twice a second."""
+
+    def job(part: Part) -> Job:
+        index, start, stop = part
+        case = experiment.cases[index]
+        in_batches = experiment.in_batches(case)
+        return Job(case.scenario, index, seed, start, stop, in_batches, experiment.series)
+
+    if parts:
+        with workers(parts) as pool:
+            yield from pool.run(map(job, parts), sum(part.stop - part.start for part in parts))
+
+
+def _choose_pool(
+    experiment: Experiment,
+    given: pools.Pool | None,
+    jobs: int | None,
+    scheduler: str | None,
+    parts: list[Part],
+) -> AbstractContextManager[pools.Pool]:
+    if given:
+        return nullcontext(given)
+    if scheduler:
+        return pools.cluster(scheduler)
+    if (count := min(len(parts), jobs or pools.cores())) == 1:
+        return pools.serial()
+    if all(experiment.in_batches(experiment.cases[part.case]) for part in parts):
+        few = len(parts) < _FEW_BATCHES
+        return pools.threads(count) if few else pools.processes(count)
+    worth_it = jobs or _seconds(experiment, parts) > _WORTH_PROCESSES
+    return pools.processes(count) if worth_it else pools.serial()

@@ -1,0 +1,88 @@
+"""A job is a stretch of runs of one case. It is the unit of work, of storage and of resuming."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coordlab.agents.errors import described
+from coordlab.experiments.statistics import Moments, Reals
+from coordlab.model import run_seeds
+from coordlab.model.core import progress
+from coordlab.model.core.scenario import Scenario
+
+_JOB_SIZE, _JOB_RUNS, _JOB_VALUES = 20_000, 32, 500_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """Runs `start` to `stop - 1`, with all that another process needs to do them."""
+
+    scenario: Scenario[Any]
+    case: int
+    seed: int
+    start: int
+    stop: int
+    in_batches: bool
+    series: bool
+
+
+class Done(NamedTuple):
+    """What a job produced."""
+
+    columns: dict[str, Any]
+    """A value for each run: its number, seed, metrics, outcomes and error."""
+    curves: Moments
+    """By step and series."""
+    series: Reals | None
+    """By run, step and series, if asked for."""
+
+
+def job_size(scenario: Scenario[Any], start: int, in_batches: bool, series: bool) -> int:
+    """Few enough runs that a crash loses little. No clock decides, so sums never vary."""
+    if not in_batches:
+        return max(1, min(_JOB_RUNS, _JOB_SIZE // scenario.size))
+    size: int = scenario.model.batch.job_size(scenario, start)
+    return max(1, min(size, _JOB_VALUES // scenario.params.steps)) if series else size
+
+
+def run_job(job: Job) -> Done:
+    """Do the runs. One that fails is recorded, and the rest go on."""
+    kind, seeds = job.scenario.model, run_seeds(job.seed, job.start, job.stop)
+    play = kind.batch.play if job.in_batches else _on_mesa
+    rows, curves, series = [], [], []
+    for values, by_step in play(job.scenario, seeds, job.start):
+        rows.append({"error": [""] * len(by_step), **values})
+        curves.append(Moments.of(by_step))
+        series += [by_step] if job.series else []
+    columns: dict[str, Any] = {"run": np.arange(job.start, job.stop), "run_seed": seeds}
+    for name in *kind.metric_names, *kind.outcome_names, "error":
+        columns[name] = np.concatenate([row[name] for row in rows])
+    for name, count in (kind.batch.first_runs_only if kind.batch else {}).items():
+        columns[name][max(0, count - job.start) :] = np.nan
+    return Done(columns, sum(curves[1:], curves[0]), np.concatenate(series) if series else None)
+
+
+def _on_mesa(
+    scenario: Scenario[Any], seeds: Any, _first: int
+) -> Iterator[tuple[dict[str, Any], Reals]]:
+    kind = scenario.model
+    columns: dict[str, Any] = {name: np.full(len(seeds), np.nan) for name in kind.metric_names}
+    columns |= {name: [""] * len(seeds) for name in (*kind.outcome_names, "error")}
+    series = np.full((len(seeds), scenario.params.steps, len(kind.series_names)), np.nan)
+    for row, seed in enumerate(seeds.tolist()):
+        try:
+            model = kind(setup=scenario, run_seed=seed)
+            with progress.part(row, 1, len(seeds)):
+                model.run_model()
+            metrics = np.array(list(model.metrics().values()), np.float64)
+            series[row] = model.series()
+        except Exception as error:
+            columns["error"][row] = described(error)[:2000] or "failed"
+            continue
+        for name, value in zip(kind.metric_names, metrics, strict=True):
+            columns[name][row] = value
+        for name in kind.outcome_names:
+            columns[name][row] = str(getattr(model, name))
+    yield columns, series

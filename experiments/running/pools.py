@@ -1,0 +1,275 @@
+"""Where jobs run: in this process, on local cores, or on a Dask cluster."""
+
+import functools
+import hashlib
+import itertools
+import os
+import platform
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import loky
+from loky.backend import get_context
+
+import coordlab.agents
+import coordlab.model
+from coordlab.experiments.running.jobs import Done, Job, run_job
+from coordlab.experiments.storage.writing import Interrupted
+from coordlab.model import InputError
+from coordlab.model.core import progress
+from coordlab.model.core.progress import Listener
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_CONNECT_SECONDS = 5
+_NO_WORKER_SECONDS = 60
+
+
+class _Stopped(BaseException):
+    """Ends a job whose result nobody waits for. A run's own failures are plain exceptions."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Something that runs jobs."""
+
+    submit: Callable[[Job, Listener], "Future[Done]"]
+    width: Callable[[], int]
+    """How many jobs to keep in flight."""
+    listen: Callable[[], None] = lambda: None
+    """Pass what other processes have reported to the jobs' listeners."""
+
+    def run(self, jobs: Iterator[Job], runs: int) -> Iterator[list[tuple[Job, Done]]]:
+        """Keep busy until `runs` runs are done. Yields finished jobs at least twice a second."""
+        running: dict[Future[Done], Job] = {}
+        partly: dict[int, float] = {}
+        done, home, report = 0, threading.get_ident(), progress.listener()
+        stopped = threading.Event()
+
+        def hear(job: Job, share: float) -> None:
+            if stopped.is_set():
+                raise _Stopped
+            partly[id(job)] = share * (job.stop - job.start)
+            if threading.get_ident() == home:
+                report((done + sum(list(partly.values()))) / runs)
+
+        waiting = next(jobs, None)
+        try:
+            while running or waiting:
+                width = self.width()
+                while waiting and len(running) < width:
+                    running[self.submit(waiting, functools.partial(hear, waiting))] = waiting
+                    waiting = next(jobs, None)
+                ended = wait(running or [Future()], timeout=0.5, return_when=FIRST_COMPLETED).done
+                self.listen()
+                finished = [(running.pop(future), _result(future)) for future in ended]
+                for job, _ in finished:
+                    partly.pop(id(job), None)
+                    done += job.stop - job.start
+                report((done + sum(list(partly.values()))) / runs)
+                yield finished
+        finally:
+            stopped.set()
+            for future in running:
+                future.cancel()
+
+
+def _result(future: "Future[Done]") -> Done:
+    try:
+        return future.result()
+    except InputError:
+        raise
+    except Exception as error:  # A run's own failure is in its row: this is a worker's.
+        raise Interrupted(
+            f"A worker stopped ({type(error).__name__}: {str(error).partition(chr(10))[0]}). "
+            "Finished runs are kept, and the same command goes on from here."
+        ) from error
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return int(loky.cpu_count())
+
+
+@functools.cache
+def code_version() -> str:
+    """The release, and a digest of the code that decides results."""
+    digest = hashlib.sha256()
+    for package in coordlab.agents, coordlab.model:
+        for path in sorted(Path(package.__path__[0]).rglob("*.py")):
+            digest.update(path.read_text(encoding="utf-8").encode())
+    return f"{metadata.version('coordlab')} ({digest.hexdigest()[:8]})"
+
+
+def installation() -> str:
+    """What a worker must have too. A job that was packed by another Python can crash it."""
+    return f"Coordlab {code_version()} on Python {'.'.join(platform.python_version_tuple()[:2])}"
+
+
+_reports: Any = None
+"""In a local worker process, the queue on which it tells its parent how far it is."""
+
+
+def _run_packed(needed: str, packed: bytes, ticket: int = 0) -> Done:
+    if needed != installation():  # A worker may join a cluster after the first check.
+        raise InputError(f"A worker has {installation()}, but the experiment needs {needed}.")
+    last = time.monotonic()
+
+    def tell(share: float) -> None:
+        nonlocal last
+        if _reports and time.monotonic() - last > 0.5:
+            _reports.put((ticket, share))
+            last = time.monotonic()
+
+    return _run_heard(cloudpickle.loads(packed), tell)
+
+
+def _run_heard(job: Job, listener: Listener) -> Done:
+    with progress.listening(listener):
+        return run_job(job)
+
+
+def _now(job: Job, listener: Listener) -> "Future[Done]":
+    future: Future[Done] = Future()
+    future.set_result(_run_heard(job, listener))
+    return future
+
+
+@contextmanager
+def serial() -> Iterator[Pool]:
+    """One job at a time, on the calling thread."""
+    yield Pool(_now, lambda: 1)
+
+
+@contextmanager
+def threads(count: int) -> Iterator[Pool]:
+    """For short compiled work, which frees the GIL and is over before a process could start."""
+    executor = ThreadPoolExecutor(count)
+    try:
+        yield Pool(
+            lambda job, listener: executor.submit(_run_heard, job, listener), lambda: 2 * count
+        )
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def start_worker(parent: int, niceness: int) -> None:
+    """Call this first in a worker process, so that it ends when its parent does, and no sooner."""
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
+    if os.name == "posix":
+        os.nice(niceness)
+        threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _start_reporting(parent: int, niceness: int, reports: Any) -> None:
+    global _reports
+    _reports = reports
+    start_worker(parent, niceness)
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process started inside inherits this, so Ctrl-C cannot break off its imports."""
+    if os.name != "posix":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextmanager
+def processes(count: int, niceness: int = 0) -> Iterator[Pool]:
+    """Worker processes with one thread each. The engine starts no threads of its own."""
+    reports, reading, tickets = get_context().SimpleQueue(), threading.Lock(), itertools.count()
+    listeners: dict[int, Listener] = {}
+    executor = loky.ProcessPoolExecutor(
+        count,
+        initializer=_start_reporting,
+        initargs=(os.getpid(), niceness, reports),
+        env=_ONE_THREAD,
+    )
+
+    def submit(job: Job, listener: Listener) -> "Future[Done]":
+        listeners[ticket := next(tickets)] = listener
+        with _deaf_to_ctrl_c():
+            future: Future[Done] = executor.submit(
+                _run_packed, installation(), cloudpickle.dumps(job), ticket
+            )
+        future.add_done_callback(lambda _: listeners.pop(ticket))
+        return future
+
+    def listen() -> None:
+        with reading:
+            while not reports.empty():
+                ticket, share = reports.get()
+                with suppress(KeyError, _Stopped):
+                    listeners[ticket](share)
+
+    try:
+        yield Pool(submit, lambda: 2 * count, listen)
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Pool]:
+    """The workers of a Dask scheduler. Dask runs a lost worker's jobs again elsewhere."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask. Install Coordlab with its extra 'cluster'."
+        ) from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Check that one runs there, and that "
+            f"DASK_CONFIG names the settings of your cluster. ({str(error)[:200]})"
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=2 * _CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(f"The scheduler at {address} has no workers. Start one.") from None
+        for worker, version in client.run(installation, on_error="return").items():
+            if version != installation():
+                found = version if isinstance(version, str) else "no Coordlab, or an old one"
+                raise InputError(f"The worker {worker} has {found}, but this is {installation()}.")
+        last_seen = time.monotonic()
+
+        def width() -> int:
+            nonlocal last_seen
+            try:
+                slots = sum(client.nthreads().values())
+            except Exception as error:  # Dask raises several kinds once its connection is gone.
+                raise Interrupted(
+                    "Lost the Dask scheduler. The same command goes on from here."
+                ) from error
+            if slots:
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > _NO_WORKER_SECONDS:
+                raise Interrupted(
+                    "The cluster has no workers left. The same command goes on from here."
+                )
+            return int(2 * slots)
+
+        submit = functools.partial(client.get_executor(pure=False).submit, _run_packed)
+        yield Pool(lambda job, _: submit(installation(), cloudpickle.dumps(job)), width)

@@ -1,0 +1,1 @@
+"""The results folder: writing it, checking it and reading it."""

@@ -1,0 +1,135 @@
+"""`manifest.json`: which experiment a results folder holds."""
+
+import json
+import platform
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NotRequired
+
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
+
+from coordlab.experiments.experiment import CONTENT, Experiment, identity
+from coordlab.experiments.running import own_code
+from coordlab.experiments.running.pools import code_version
+from coordlab.experiments.storage import replay
+from coordlab.experiments.storage.writing import write_text
+from coordlab.model import InputError
+from coordlab.model.core.parameters import Plain
+from coordlab.model.core.scenario import Scenario
+
+FORMAT = 1
+NAME = "manifest.json"
+_PACKAGES = ("coordlab", "mesa", "networkx", "numba", "numpy", "pyarrow", "scipy")
+
+
+class StoredSetting(TypedDict):
+    """One setting, and how to repeat it."""
+
+    label: str
+    parameters: dict[str, Plain]
+    identity: dict[str, Plain]
+    own_code: NotRequired[str]
+    baseline: int | None
+    minimise: bool
+    command: str
+    link: str
+
+
+class Manifest(TypedDict):
+    """All that is needed to read a folder."""
+
+    format: int
+    name: str
+    model: str
+    seed: int
+    run_seeds: str
+    runs: int
+    series: bool
+    metric: str
+    metrics: list[str]
+    series_names: list[str]
+    words: NotRequired[dict[str, str]]
+    """The model's plain words for its columns."""
+    varied: list[str]
+    versions: list[dict[str, str]]
+    """Of each installation that has worked here, the latest last."""
+    settings: list[StoredSetting]
+
+
+def read(folder: Path) -> Manifest:
+    """The description of the experiment in a folder."""
+    try:
+        found = json.loads((folder / NAME).read_bytes())
+        if found["format"] <= FORMAT:
+            return TypeAdapter(Manifest).validate_python(found)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{folder} is not a results folder: it has no {NAME} that Coordlab can read."
+        ) from None
+    raise InputError(f"{folder} is in format {found['format']}. Upgrade Coordlab to open it.")
+
+
+def write(folder: Path, manifest: Manifest, earlier: Manifest | None) -> None:
+    """Store a description, and keep the versions that made the earlier runs."""
+    versions = manifest["versions"]
+    before = [each for each in earlier["versions"] if each not in versions] if earlier else []
+    whole = {**manifest, "versions": before + versions}
+    write_text(folder / NAME, json.dumps(whole, indent=1, ensure_ascii=False) + "\n")
+
+
+def describe(experiment: Experiment, seed: int, folder: Path) -> Manifest:
+    """The manifest of an experiment that runs in this folder."""
+    kind = experiment.model
+    versions = {name: metadata.version(name) for name in _PACKAGES} | {"coordlab": code_version()}
+    return {
+        "format": FORMAT,
+        "name": experiment.name,
+        "model": kind.name,
+        "seed": seed,
+        "run_seeds": "(seed + run * 0x9E3779B97F4B) mod 2**48",
+        "runs": experiment.runs,
+        "series": experiment.series,
+        "metric": experiment.metric or kind.metric_names[0],
+        "metrics": list(kind.metric_names),
+        "series_names": list(kind.series_names),
+        "words": dict(kind.words),
+        "varied": experiment.varied,
+        "versions": [{"python": platform.python_version(), **versions}],
+        "settings": [
+            {
+                "label": each.label,
+                "parameters": each.scenario.params.plain(),
+                "identity": identity(each.scenario),
+                "own_code": own_code.digest(each.scenario),
+                "baseline": each.baseline,
+                "minimise": each.scenario.minimise,
+                "command": replay.command(each.scenario, seed, experiment.runs, folder),
+                "link": replay.link(each.scenario, seed),
+            }
+            for each in experiment.cases
+        ],
+    }
+
+
+def differences(old: Manifest, new: Manifest, experiment: Experiment) -> Iterator[str]:
+    """How the stored experiment differs from the one that is asked for."""
+    for name in "model", "seed", "series", "metrics", "series_names":
+        if old.get(name) != new.get(name):
+            yield f"its {name} is {old.get(name)}, not {new.get(name)}"
+    if len(old["settings"]) != len(new["settings"]):
+        yield f"it has {len(old['settings'])} settings, not {len(new['settings'])}"
+    for stored, case in zip(old["settings"], experiment.cases, strict=False):
+        for name, value in identity(case.scenario).items():
+            if (before := _stored_value(stored, case.scenario, name, value)) != value:
+                yield f"its {name} is {before}, not {value}"
+
+
+def _stored_value(stored: StoredSetting, scenario: Scenario[Any], name: str, value: Any) -> Any:
+    """A parameter that did not exist when the runs were stored had its default."""
+    if str(value).startswith(CONTENT):
+        return stored["identity"].get(name)
+    if name in stored["parameters"]:
+        return stored["parameters"][name]
+    return scenario.default(name) if name in scenario.given else value

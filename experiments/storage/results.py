@@ -1,0 +1,195 @@
+"""Read a results folder as pandas frames. Summaries stream, so memory stays flat."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
+import pyarrow.csv
+
+from coordlab.experiments.statistics import Estimate, Moments, Reals, adjusted
+from coordlab.experiments.storage import manifest, store
+from coordlab.experiments.storage.writing import atomic, inert, to_csv, write_text
+from coordlab.model import MODELS
+from coordlab.model.core import progress
+from coordlab.model.core.snapshot import in_words
+
+_WINDOW = 16_384  # Sums go window by window, so that how jobs were cut cannot change a digit.
+_FAILURES_LISTED = 100
+
+
+class Results:
+    """What a folder holds, finished or not. It needs nothing but the folder."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.manifest = manifest.read(self.folder)
+        self.settings = self.manifest["settings"]
+        self.metrics = self.manifest["metrics"]
+        self._parts = store.list_parts(self.folder)
+
+    def label(self, name: str) -> str:
+        """Plain words for a column, or for `step`."""
+        known = MODELS.get(self.manifest["model"])
+        words = self.manifest.get("words", known.words if known else {})
+        return in_words(name, words, all(each["minimise"] for each in self.settings))
+
+    def _tables(self, index: int, kind: str) -> Iterator[pa.Table]:
+        return (store.read_part(self.folder, part, kind) for part in self._parts.get(index, []))
+
+    def _frame(self, kind: str, parameters: bool) -> pd.DataFrame:
+        frames = []
+        for index, setting in enumerate(self.settings):
+            if tables := list(self._tables(index, kind)):
+                frame = pa.concat_tables(tables).to_pandas()
+                constants = {
+                    "setting": setting["label"],
+                    **(setting["parameters"] if parameters else {}),
+                }
+                frames.append(pd.concat([pd.DataFrame(constants, frame.index), frame], axis=1))
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """One row for each run: setting, parameters, run, run_seed, metrics and error."""
+        return self._frame("runs", parameters=True)
+
+    @cached_property
+    def series(self) -> pd.DataFrame:
+        """One row for each step of each run; empty unless the experiment asked for series."""
+        return (
+            self._frame("series", parameters=False) if self.manifest["series"] else pd.DataFrame()
+        )
+
+    def column(self, label: str, name: str) -> Any:
+        """One column of one setting, as an array in order of run."""
+        index = [setting["label"] for setting in self.settings].index(label)
+        return np.concatenate([table[name].to_numpy() for table in self._tables(index, "runs")])
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """One row for each setting and step, with each series' mean and 95% half-width."""
+        names, frames = self.manifest["series_names"], []
+        for index, setting in enumerate(self.settings):
+            total = None
+            for table in self._tables(index, "curves"):
+                fields = (
+                    [table[f"{n}_{field}"].to_numpy() for n in names]
+                    for field in ("count", "mean", "scatter")
+                )
+                moments = Moments(*map(np.array, fields))
+                total = total + moments if total else moments
+            if total:
+                columns: dict[str, Any] = {
+                    "setting": setting["label"],
+                    "step": table["step"].to_numpy(),
+                }
+                for name, mean, ci95 in zip(names, total.means, total.ci95, strict=True):
+                    columns |= {name: mean, f"{name}_ci95": ci95}
+                frames.append(pd.DataFrame(columns))
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+    def _windows(self, index: int) -> Iterator[Reals]:
+        """The metrics, then 1 if the run failed, by run; NaN for a run that is not there."""
+        parts = self._parts.get(index, [])
+        for start in range(0, self.manifest["runs"], _WINDOW):
+            stop = min(start + _WINDOW, self.manifest["runs"])
+            window = np.full((stop - start, len(self.metrics) + 1), np.nan)
+            for part in parts:
+                if part.start < stop and part.stop > start:
+                    table = store.read_part(self.folder, part, "runs")
+                    table = table.slice(
+                        max(0, start - part.start), min(stop, part.stop) - max(start, part.start)
+                    )
+                    failed = pa.compute.not_equal(table["error"], "").to_numpy()
+                    values = [table[name].to_numpy() for name in self.metrics]
+                    window[table["run"].to_numpy() - start] = np.column_stack([*values, failed])
+            yield window
+
+    def _summary_row(self, index: int) -> dict[str, Any]:
+        setting = self.settings[index]
+        baseline = setting["baseline"]
+        own = gaps = Moments.of(np.full((1, len(self.metrics) + 1), np.nan))
+        others = None if baseline is None else self._windows(baseline)
+        tied, moved = np.zeros(len(self.metrics) + 1, bool), np.zeros(len(self.metrics) + 1, int)
+        for window in self._windows(index):
+            own += Moments.of(window)
+            if others:
+                gaps += Moments.of(differences := window - next(others))
+                ranked = np.sort(differences, 0)
+                tied |= np.isclose(ranked[1:], ranked[:-1], rtol=1e-9, atol=0).any(0)
+                moved += (np.abs(differences) > 0).sum(0)
+        pairs = gaps.count.astype(int)
+        row = {
+            "setting": setting["label"],
+            **{name: setting["parameters"].get(name) for name in self.manifest["varied"]},
+        }
+        failed = round(own.mean[-1] * own.count[-1])
+        row |= {"runs": int(own.count[-1]) - failed, "failed": failed}
+        row["baseline"] = "" if baseline is None else self.settings[baseline]["label"]
+        columns: dict[str, Any] = {
+            "": own.means,
+            "_ci95": own.ci95,
+            "_diff": gaps.means,
+            "_diff_ci95": gaps.ci95,
+            "_p": [
+                Estimate(gaps.means[k], gaps.ci95[k], pairs[k]).p_value(0, tied[k], int(moved[k]))
+                for k in range(len(self.metrics))
+            ],
+            "_p_adjusted": np.full(len(self.metrics), np.nan),
+            "_pairs": pairs,
+        }
+        for k, name in enumerate(self.metrics):
+            row |= {name + suffix: values[k] for suffix, values in columns.items()}
+        return row | {"command": setting["command"], "link": setting["link"]}
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """One row for each setting: means, and paired differences from its baseline."""
+        frame = pd.DataFrame([self._summary_row(index) for index in range(len(self.settings))])
+        for name in self.metrics:
+            frame[f"{name}_p_adjusted"] = adjusted(frame[f"{name}_p"])
+        return frame
+
+    @property
+    def failed(self) -> int:
+        """How many runs raised an error."""
+        return int(self.summary["failed"].sum())
+
+    @cached_property
+    def failures(self) -> list[dict[str, Any]]:
+        """The setting, seed and error of the first hundred failed runs."""
+        found: list[dict[str, Any]] = []
+        for index in self.summary.index[self.summary["failed"] > 0]:
+            for table in self._tables(index, "runs"):
+                rows = table.select(["run_seed", "error"]).to_pylist()
+                found += [
+                    {"setting": self.settings[index]["label"], **row}
+                    for row in rows
+                    if row["error"]
+                ]
+                if len(found) >= _FAILURES_LISTED:
+                    return found[:_FAILURES_LISTED]
+        return found
+
+    def export(self) -> None:
+        """Write `runs.csv`, `summary.csv` and `curves.csv`."""
+        runs = self.manifest["runs"]
+        names = dict.fromkeys(name for each in self.settings for name in each["parameters"])
+        with atomic(self.folder / "runs.csv") as file:
+            for index, setting in enumerate(self.settings):
+                constants = {"setting": setting["label"], **names, **setting["parameters"]}
+                for table in self._tables(index, "runs"):
+                    progress.report((index + table["run"][0].as_py() / runs) / len(self.settings))
+                    columns = {k: pa.repeat(inert(v), len(table)) for k, v in constants.items()}
+                    columns |= {name: table[name] for name in table.column_names}
+                    for name in set(table.column_names) - {"run", "run_seed", *self.metrics}:
+                        columns[name] = pa.array(map(inert, table[name].to_pylist()), pa.string())
+                    options = pyarrow.csv.WriteOptions(include_header=not file.tell())
+                    pyarrow.csv.write_csv(pa.table(columns), file, options)
+        write_text(self.folder / "summary.csv", to_csv(self.summary))
+        write_text(self.folder / "curves.csv", to_csv(self.curves))

@@ -1,0 +1,108 @@
+"""Before a folder takes more runs: are its stored ones sound, and does today's code repeat them?"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute
+
+from coordlab.experiments.running.jobs import Done, Job
+from coordlab.experiments.storage import store
+from coordlab.experiments.storage.manifest import Manifest
+from coordlab.experiments.storage.store import Part
+from coordlab.model.core import progress
+
+T = TypeVar("T")
+_FEW_SETTINGS, _MANY_SETTINGS = 4, 32
+
+
+def sort_parts(folder: Path, manifest: Manifest) -> tuple[list[Part], list[Part], list[Part]]:
+    """The parts that are sound, those that hold a failed run, and those that are damaged."""
+    sound: list[Part] = []
+    failed: list[Part] = []
+    damaged: list[Part] = []
+    parts = [part for each in store.list_parts(folder).values() for part in each]
+    for done, part in enumerate(parts):
+        progress.report(done / len(parts))
+        try:
+            runs, curves = (store.read_part(folder, part, kind) for kind in ("runs", "curves"))
+            if manifest["series"]:
+                store.read_part(folder, part, "series")
+            if not _consistent(runs, curves, manifest):
+                damaged.append(part)
+            elif pa.compute.any(pa.compute.not_equal(runs["error"], "")).as_py():
+                failed.append(part)
+            else:
+                sound.append(part)
+        except (store.DamagedError, KeyError):
+            damaged.append(part)
+    return sound, failed, damaged
+
+
+def _consistent(runs: pa.Table, curves: pa.Table, manifest: Manifest) -> bool:
+    """A metric that is also a curve ends that curve. This shows damage where checksums lack."""
+    for name in set(manifest["metrics"]) & set(manifest["series_names"]):
+        values = runs[name].drop_null().to_numpy()
+        end = curves[f"{name}_mean"][-1].as_py()
+        if len(values) and not _close(np.append(values, values.mean()), np.append(values, end)):
+            return False
+    return True
+
+
+def _spread(items: Sequence[T], count: int) -> list[T]:
+    """Up to `count` evenly spaced items, the first and the last among them."""
+    places = np.linspace(0, len(items) - 1, min(count, len(items))).round()
+    return [items[int(place)] for place in places]
+
+
+def sample(sound: Sequence[Part], old: Manifest, new: Manifest) -> Iterator[Part]:
+    """The parts to replay. The more is known to have changed, the more there are.
+
+    After an edit to the user's own code that is all of them, as an edit is often meant for rare
+    cases. Otherwise it is the first and last of a bounded number of settings.
+    """
+    parts: dict[int, list[Part]] = {}
+    for part in sound:
+        parts.setdefault(part.case, []).append(part)
+    settings = {index: new["settings"][index] for index in parts}
+    upgraded = old["versions"][-1:] != new["versions"]
+    suspect = [index for index, each in settings.items() if upgraded or each["own_code"]]
+    by_choice = {  # So that each method and problem is among them.
+        (name, value): index
+        for index in suspect
+        for name, value in settings[index]["identity"].items()
+        if isinstance(value, str)
+    }
+    chosen = {
+        *_spread(list(settings), _FEW_SETTINGS),
+        *_spread(suspect, _MANY_SETTINGS),
+        *_spread(sorted(set(by_choice.values())), _MANY_SETTINGS),
+    }
+    for index, setting in settings.items():
+        if old["settings"][index].get("own_code", setting["own_code"]) != setting["own_code"]:
+            yield from parts[index]
+        elif index in chosen:
+            yield from _spread(parts[index], 2 if index in suspect else 1)
+
+
+def disagreement(folder: Path, job: Job, done: Done) -> str | None:
+    """How a replayed job differs from the stored one, in any run's result or at any step."""
+    part, replayed = Part(job.case, job.start, job.stop), store.tables(job, done)
+    if error := next(filter(None, done.columns["error"]), None):
+        return f"now fail ({error})"
+    for kind in "runs", "curves":
+        stored = store.read_part(folder, part, kind)
+        for name in stored.column_names:
+            before, now = (table[name].to_numpy() for table in (stored, replayed[kind]))
+            same = _close(before, now) if before.dtype.kind == "f" else (before == now).all()
+            if not same and not name.endswith("_scatter"):
+                return f"now give another {name.removesuffix('_mean').removesuffix('_count')}"
+    return None
+
+
+def _close(one: np.ndarray, other: np.ndarray) -> bool:
+    """The two engines add up their means in different orders."""
+    size = np.abs(one[np.isfinite(one)]).max(initial=0)
+    return bool(np.allclose(one, other, rtol=0, atol=1e-11 * size, equal_nan=True))

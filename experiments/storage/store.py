@@ -1,0 +1,127 @@
+"""The Parquet files of a results folder, three for each finished job.
+
+A job's `runs` file is written last, so a job counts as done exactly when that file exists.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import filelock
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from coordlab.experiments.running.jobs import Done, Job
+from coordlab.experiments.storage.writing import atomic
+from coordlab.model import InputError
+
+KINDS = ("curves", "series", "runs")
+EXPORTS = ("runs.csv", "summary.csv", "curves.csv", "report.html", "curves.png")
+
+
+class Part(NamedTuple):
+    """Runs `start` to `stop - 1` of one setting."""
+
+    case: int
+    start: int
+    stop: int
+
+    def path(self, folder: Path, kind: str) -> Path:
+        """Its `runs`, `curves` or `series` file."""
+        return folder / "parts" / f"{self.case:04}-{self.start:09}-{self.stop:09}.{kind}.parquet"
+
+    def delete(self, folder: Path) -> None:
+        """Remove its files, the one that marks it as done first."""
+        for kind in reversed(KINDS):
+            self.path(folder, kind).unlink(missing_ok=True)
+
+
+class DamagedError(InputError):
+    """A stored file is missing, or is not what was written."""
+
+
+def list_parts(folder: Path) -> dict[int, list[Part]]:
+    """The finished jobs of each setting, in order."""
+    parts: dict[int, list[Part]] = {}
+    for name in sorted(path.name for path in (folder / "parts").glob("*.runs.parquet")):
+        if match := re.fullmatch(r"(\d+)-(\d+)-(\d+)\.runs\.parquet", name):
+            part = Part(*map(int, match.groups()))
+            parts.setdefault(part.case, []).append(part)
+    return parts
+
+
+def read_part(folder: Path, part: Part, kind: str) -> pa.Table:
+    """One file of a finished job."""
+    path = part.path(folder, kind)
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            table = file.read(use_threads=False)
+        outline = (table.schema.metadata or {}).get(b"outline")
+        if outline in (None, _outline(table)) and (
+            kind != "runs" or table["run"].to_pylist() == list(range(part.start, part.stop))
+        ):
+            return table
+    except (OSError, ValueError, KeyError, pa.ArrowException):
+        pass
+    raise DamagedError(f"{path} is missing or damaged. Run the experiment again to mend it.")
+
+
+def _outline(table: pa.Table) -> bytes:
+    """The page checksums cover the values, and this the names, types and counts around them."""
+    columns = [
+        (field.name, str(field.type), table[field.name].null_count) for field in table.schema
+    ]
+    return repr((len(table), columns)).encode()
+
+
+def tables(job: Job, done: Done) -> dict[str, pa.Table]:
+    """What a finished job stores, by kind, in the order of writing."""
+    names, steps = job.scenario.model.series_names, np.arange(1, job.scenario.params.steps + 1)
+    curves = {"step": steps}
+    for k, name in enumerate(names):
+        curves |= {f"{name}_{field}": values[:, k] for field, values in vars(done.curves).items()}
+    kinds = {"curves": curves}
+    if done.series is not None:
+        index = {name: np.repeat(done.columns[name], len(steps)) for name in ("run", "run_seed")}
+        values = {name: done.series[:, :, k].ravel() for k, name in enumerate(names)}
+        kinds["series"] = {**index, "step": np.tile(steps, len(done.series)), **values}
+    return {
+        kind: pa.table({name: pa.array(values, from_pandas=True) for name, values in each.items()})
+        for kind, each in {**kinds, "runs": done.columns}.items()
+    }
+
+
+def save(folder: Path, job: Job, done: Done) -> None:
+    """Store a finished job."""
+    for kind, table in tables(job, done).items():
+        outlined = table.replace_schema_metadata({"outline": _outline(table)})
+        with atomic(Part(job.case, job.start, job.stop).path(folder, kind)) as file:
+            pq.write_table(
+                outlined,
+                file,
+                use_dictionary=False,
+                write_statistics=False,
+                write_page_checksum=True,
+            )
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only writer in a folder. The system frees the lock if this process is killed."""
+    lock = filelock.FileLock(folder / ".lock", blocking=False, is_singleton=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"Another experiment is running in {folder}. Wait, or choose another folder."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot use the folder {folder}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,266 @@
+"""What a team faces: its problem and its graph, read from the parameters and drawn for each run."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from coordlab.agents.coordination.choice import COLDEST
+from coordlab.agents.coordination.learner import Learner
+from coordlab.agents.errors import InputError, unknown
+from coordlab.agents.method import Sight
+from coordlab.model.coordination.parameters import (
+    GRAPHS,
+    CoordinationParameters,
+    GraphLearningParameters,
+    TeamParameters,
+)
+from coordlab.model.core.pairs import Pair, check_pairs, format_pairs, parse_pairs
+from coordlab.model.core.randomness import Seeds, keys, uniforms
+from coordlab.model.core.roster import Roster
+from coordlab.model.core.scenario import Scenario
+from coordlab.model.engine.plan import Integers, bytes_needed
+from coordlab.model.engine.teams import plan_tables
+from coordlab.model.formats.graphs import brought_graph
+from coordlab.model.formats.problems import PROBLEM_SUFFIXES, load_problem
+from coordlab.model.formats.text import locate
+from coordlab.model.problems import builtin
+from coordlab.model.problems.builtin import Family
+from coordlab.model.problems.problem import SPREAD, Problem, Reals, check_cells
+from coordlab.model.problems.structure import Structure
+
+P = TypeVar("P", bound=TeamParameters)
+Graph = Sequence[Collection[int]]
+"""For each agent, the indices of those it watches."""
+
+OWN_HOT, OWN_COLD = 2.0, 0.02
+"""A user's problem starts and ends at these multiples of its rewards' spread. A colder start
+locks a team into its first luck."""
+_MOST_BYTES = 4 * 10**9
+
+
+def edge_list(graph: Graph) -> str:
+    """A graph as the `graph` parameter takes it."""
+    pairs = [Pair(i + 1, j + 1, True) for i, partners in enumerate(graph) for j in partners]
+    return format_pairs(pairs) or "independent"
+
+
+def as_array(graphs: Sequence[Graph]) -> Integers:
+    """Pad each graph's lists of partners to one length, with -1."""
+    most = max(len(partners) for graph in graphs for partners in graph)
+    rows = [
+        [sorted(partners) + [-1] * (most - len(partners)) for partners in graph] for graph in graphs
+    ]
+    return np.array(rows, np.int64)
+
+
+def _cliques(agents: int, groups: Iterable[Sequence[int]]) -> list[set[int]]:
+    """Everyone in a group watches everyone else in it."""
+    watched: list[set[int]] = [set() for _ in range(agents)]
+    for group in groups:
+        for agent in group:
+            watched[agent].update(group)
+    return [partners - {agent} for agent, partners in enumerate(watched)]
+
+
+class TeamScenario(Scenario[P]):
+    """A problem, and the learner that plays it."""
+
+    @property
+    def learner(self) -> type[Learner]:
+        """The class of the team's agents."""
+        return self.methods["learner"]  # type: ignore[no-any-return]
+
+    @property
+    def team_plays(self) -> int:
+        """How many plays a team gets."""
+        return self.params.steps
+
+    @functools.cached_property
+    def family(self) -> Family:
+        """The built-in problem."""
+        names = [field.name for field in dataclasses.fields(Family)[1:]]
+        return Family(self.params.problem, *(getattr(self.params, name) for name in names))
+
+    @property
+    def structure(self) -> Structure:
+        """Who has which actions, and who shares a table."""
+        return (self.own_problem or self.family).structure
+
+    @property
+    def size(self) -> int:
+        return self.team_plays * (self.agents + len(self.structure.scopes))
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The centre and gain that turn a reward into what learners see."""
+        return self.own_problem.scale if self.own_problem and self.learner.scaled else (0.0, 1.0)
+
+    @property
+    def forced_graph(self) -> str | None:
+        """The only graph that fits what the learner sees, unless any does."""
+        if Sight.EVERYONE in self.learner.sees:
+            return "complete"
+        return None if Sight.PARTNERS in self.learner.sees else "independent"
+
+    def check_free_graph(self) -> None:
+        """Refuse to choose or change the graph, if the learner leaves no choice."""
+        if self.forced_graph:
+            raise InputError(
+                f"learner={self.params.learner} sees {self.learner.sees}, so its graph is always "
+                f"{self.forced_graph}."
+            )
+
+    def temperatures(self) -> Reals:
+        """The temperature at each play of a team."""
+        first, cooling = self.params.temperature, self.params.cooling
+        return np.maximum(first * cooling ** np.arange(self.team_plays), COLDEST)
+
+    def draw_problem(self, run_seed: int) -> Problem:
+        """The problem that a run faces."""
+        return self.own_problem or self.family.draw(run_seed)
+
+    def skipped(self) -> Mapping[str, Sequence[str]]:
+        return {"learner": () if self.learner.cools else ("temperature", "cooling")}
+
+    def read(self, folder: Path | None) -> None:
+        given, params = self.params.problem, self.params
+        if isinstance(given, Problem):
+            self.own_problem = given
+        elif isinstance(given, Path) or str(given).lower().endswith(PROBLEM_SUFFIXES):
+            self.own_problem = load_problem(locate(given, folder), params.colours, params.objective)
+        elif str(given) not in builtin.NAMES:
+            raise unknown("problem", given, [*builtin.NAMES, "or a .yaml, .col or .csv file"])
+        problem = self.own_problem
+        self.replace(problem=str(problem or given))
+        if params.objective not in (None, problem.objective if problem else "max"):
+            raise InputError(f"objective applies to CSV tables only; {given} has its own.")
+
+        if problem:
+            _ = problem.scale  # This tries a reward function, and may refuse it.
+            self._fix_size(len(problem.variables), max(problem.structure.sizes))
+            self.labels = list(map(str, problem.variables))
+            if any(name.isdigit() for name in self.labels):
+                self.adopt(self.labels)
+        elif given in builtin.GAMES:
+            self._fix_size(2, 3)
+        else:
+            self.derive(n_agents=5 if given == "bandit" else 7)
+            if self.agents < 2 or params.n_actions < 2:
+                raise InputError(f"The problem {given} needs at least 2 agents and 2 actions.")
+        self.derive(sigma=10.0 * self.agents)
+        self.cells = (problem.structure if problem else self.family).cells
+        check_cells(self.cells)
+        for method in self.methods.values():
+            method.check_team(self.structure.sizes)
+        self.obstacle = self._obstacle()
+
+    def _obstacle(self) -> str | None:
+        if not self.learner.compiled:
+            return f"the compiled engine has no learner {self.params.learner!r}"
+        if self.own_problem and self.own_problem.function:
+            return "the compiled engine cannot call a reward function"
+        return "the compiled engine makes no interventions" if self.params.events else None
+
+    def derive_schedule(self) -> None:
+        """Fit the cooling of a user's problem to the run's length, and to its rewards' spread."""
+        if problem := self.own_problem:
+            first, last = OWN_HOT * SPREAD, OWN_COLD * problem.soft_spread
+            self.derive(
+                temperature=first * (self.scale[1] / problem.scale[1]),
+                cooling=(last / first) ** (1 / max(1, self.team_plays - 1)),
+            )
+
+    def _fix_size(self, agents: int, actions: int) -> None:
+        self.derive(n_agents=agents, n_actions=actions)
+        if (self.agents, self.params.n_actions) != (agents, actions):
+            raise InputError(
+                f"The problem {self.params.problem} has {agents} agents with up to {actions} "
+                "actions. Leave n_agents and n_actions unset."
+            )
+
+
+class CoordinationScenario(TeamScenario[CoordinationParameters]):
+    """A team on a fixed graph."""
+
+    def read(self, folder: Path | None) -> None:
+        counted = bool(self.params.ids)  # Beside `ids`, an edge list counts agents from 1.
+        super().read(folder)
+        if self.own_problem and self.learner.cools:  # More agents need a slower cooling.
+            self.derive(steps=min(2000, max(200, 20 * self.agents)))
+        self.derive_schedule()
+        self.derive(degree=min(2, self.agents - 1), graph=self.forced_graph or "matched")
+        self.check_degree(self.params.degree)
+        if not (isinstance(self.params.graph, str) and self.params.graph in GRAPHS):
+            self._read_graph(folder, counted)
+        if self.params.graph != self.forced_graph:
+            self.check_free_graph()
+        if not self.model.batch:
+            self.obstacle = "the compiled engine knows nothing of a subclass of the model"
+        if not self.obstacle:
+            prior, graphs = self.options("learner")["frequency_prior"], self.draw_graphs([0, 1])
+            layout = plan_tables(graphs, self.structure.sizes, self.params.steps, prior)
+            if bytes_needed(layout) > _MOST_BYTES:
+                self.obstacle = "the compiled engine could need more than 4 GB for these tables"
+
+    def _read_graph(self, folder: Path | None, counted: bool) -> None:
+        given = self.params.graph
+        names = self.labels or [str(k + 1) for k in range(self.agents)]
+        if brought := brought_graph(given, folder):
+            self.brought, pairs = brought, brought.links(names)
+            by_name = set(brought.labels) <= set(names)
+            first = 1 if by_name else min(1, *map(int, brought.labels))
+            self.adopt(names if by_name else range(first, first + len(names)))
+        elif isinstance(given, str) and set(given) & set("->"):
+            roster = Roster(range(1, len(names) + 1), names) if counted else self.roster()
+            pairs = [roster.link(edge) for edge in given.split(",") if edge.strip()]
+        else:
+            raise unknown("graph", given, [*GRAPHS, "or edges such as 1-2,3>1"])
+        check_pairs(pairs, self.agents)
+        self.replace(graph=format_pairs(pairs) or "independent")
+
+    def draw_graph(self, run_seed: int) -> list[set[int]]:
+        """The graph of one run."""
+        return [set(row) - {-1} for row in self.draw_graphs([run_seed])[0].tolist()]
+
+    def draw_graphs(self, seeds: Seeds) -> Integers:
+        """The graph of each run, or a single one if all runs share it."""
+        n, graph, problem = self.agents, self.params.graph, self.own_problem
+        if graph == "random":
+            draws = uniforms(keys(seeds, "graph"), n * n).reshape(-1, n, n) + np.eye(n)
+            return np.sort(draws.argsort(2)[:, :, : self.params.degree], 2)
+        if graph == "complete" or (graph == "matched" and problem and problem.function):
+            return as_array([_cliques(n, [range(n)])])
+        if graph == "matched":
+            scopes = self.structure.scopes
+            strong = [[True] * len(scopes)] if problem else self.family.strong(seeds).tolist()
+            return as_array([_cliques(n, itertools.compress(scopes, row)) for row in strong])
+        watched: list[set[int]] = [set() for _ in range(n)]
+        for pair in parse_pairs("" if graph == "independent" else graph):
+            watched[pair.source - 1].add(pair.target - 1)
+            if not pair.directed:
+                watched[pair.target - 1].add(pair.source - 1)
+        return as_array([watched])
+
+
+class GraphLearningScenario(TeamScenario[GraphLearningParameters]):
+    """Agents that choose their partners."""
+
+    @property
+    def team_plays(self) -> int:
+        return self.params.trial_plays
+
+    @property
+    def size(self) -> int:
+        return super().size * self.params.steps * self.params.trial_runs
+
+    def read(self, folder: Path | None) -> None:
+        super().read(folder)
+        self.derive_schedule()
+        self.check_free_graph()
+        self.derive(**self.methods["method"].defaults(self.params.plain(), bool(self.own_problem)))
+        self.last_step_weight = 1 + self.params.final_runs / self.params.trial_runs

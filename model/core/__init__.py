@@ -1,0 +1,1 @@
+"""What every model is made of: parameters, a scenario, a graph, interventions and seeds."""

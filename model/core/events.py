@@ -1,0 +1,119 @@
+"""Interventions, and their one-line text form: `50:cut 1-2; 80:rate 0.2`."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar, get_type_hints
+
+import mesa
+from pydantic import TypeAdapter, ValidationError
+
+from coordlab.agents.errors import InputError, quoted
+from coordlab.model.core.pairs import Pair
+from coordlab.model.core.roster import Roster
+
+MAX_EVENTS = 500
+F = TypeVar("F", bound=Callable[..., None])
+
+
+class Intervention(NamedTuple):
+    """One kind of change from outside, as a model declares it."""
+
+    example: str
+    method: str
+    takes: Any
+    """The type of the method's argument, or None."""
+    adds_agent: bool
+
+    @property
+    def names_agent(self) -> bool:
+        """Whether its argument is one agent."""
+        return isinstance(self.takes, type) and issubclass(self.takes, mesa.Agent)
+
+
+def intervention(example: str, *, adds_agent: bool = False) -> Callable[[F], F]:
+    """Offer a model's method as the intervention that `example` shows, such as `rate 0.2`.
+
+    The method takes no argument, or one whose annotation says how to read it: an agent's class, a
+    `Pair` of agents, or a plain type such as `float`. To refuse, it raises InputError before it
+    changes anything.
+    """
+
+    def declare(method: F) -> F:
+        hints = get_type_hints(method, include_extras=True)
+        argument = method.__code__.co_varnames[1 : method.__code__.co_argcount]
+        takes = hints.get(argument[0], str) if argument else None
+        method.__dict__["intervention"] = Intervention(example, method.__name__, takes, adds_agent)
+        return method
+
+    return declare
+
+
+def declared_by(model: type) -> Mapping[str, Intervention]:
+    """The interventions of a model's class, by their first word."""
+    members = (each for base in reversed(model.__mro__) for each in vars(base).values())
+    found = (getattr(each, "intervention", None) for each in members if callable(each))
+    return {each.example.split()[0]: each for each in found if isinstance(each, Intervention)}
+
+
+@dataclass(frozen=True)
+class Event:
+    """A change from outside, made when `step` steps have been run."""
+
+    step: int
+    kind: str
+    argument: str
+
+    @classmethod
+    def parse(cls, step: int, text: str) -> "Event":
+        """Read an intervention such as `cut 1-2`."""
+        kind, _, rest = text.strip().partition(" ")
+        return cls(step, kind, rest.strip())
+
+    def read(self, form: Intervention, roster: Roster) -> tuple["Event", list[Any]]:
+        """The event with its agents written as ids, and its argument. An agent comes as its id."""
+        text, values = self.argument, list[Any]()
+        unreadable = InputError(
+            f"Cannot read {quoted(self.action)}. Write it like '{form.example}'."
+        )
+        if (form.takes is None) != (not text):
+            raise unreadable
+        if form.takes is Pair:
+            values = [roster.link(text)]
+            text = roster.link_text(*values)
+        elif form.names_agent:
+            values = [roster[roster.find(text)]]
+            text = roster.text(*values)
+        elif text:
+            try:
+                values = [TypeAdapter(form.takes).validate_python(text)]
+            except ValidationError as error:
+                raise InputError(f"{unreadable} {error.errors()[0]['msg']}.") from None
+        return Event(self.step, self.kind, text), values
+
+    @property
+    def action(self) -> str:
+        """The text without the step."""
+        return f"{self.kind} {self.argument}".strip()
+
+    def __str__(self) -> str:
+        return f"{self.step}:{self.action}"
+
+
+def parse_events(text: str) -> list[Event]:
+    """Read a list of timed events, and put it in order of time."""
+    parts = [part for part in re.findall(r'(?:"[^"]*"|[^;])+', text) if part.strip()]
+    if len(parts) > MAX_EVENTS:
+        raise InputError(f"A run takes at most {MAX_EVENTS} events, not {len(parts):,}.")
+    events = []
+    for part in parts:
+        match = re.fullmatch(r"([0-9]{1,9}) *:(.*)", part.strip(), re.DOTALL)
+        if not match:
+            raise InputError(f"Start the event {quoted(part)} with its step, as in '50:cut 1-2'.")
+        events.append(Event.parse(int(match[1]), match[2]))
+    return sorted(events, key=lambda event: event.step)
+
+
+def format_events(events: list[Event]) -> str:
+    """The text that `parse_events` reads."""
+    return "; ".join(map(str, events))

@@ -1,0 +1,79 @@
+"""The model's networkx graph. It changes only through the model, so it is always true."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
+
+import networkx as nx
+
+from coordlab.agents.errors import InputError
+from coordlab.model.core.roster import Id
+
+_OURS = ("kind", "watches")
+_EDITS = (
+    *("add_node", "add_nodes_from", "remove_node", "remove_nodes_from", "clear", "clear_edges"),
+    *("add_edge", "add_edges_from", "add_weighted_edges_from", "remove_edge", "remove_edges_from"),
+)
+
+
+def refuse_edit(*_: object, **__: object) -> NoReturn:
+    """An edit to the graph would not reach the agents."""
+    raise InputError(
+        "model.graph cannot be edited. Change the run with model.intervene, work on "
+        "model.graph.copy(), or in a model of your own use connect and disconnect."
+    )
+
+
+class _EdgeData(dict[str, Any]):
+    """Users may add attributes of their own, but not change those that agents go by."""
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name in _OURS and self.get(name, value) != value:
+            refuse_edit()
+        super().__setitem__(name, value)
+
+    def update(self, *others: Any, **more: Any) -> None:
+        for name, value in dict(*others, **more).items():
+            self[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        if name in _OURS:
+            refuse_edit()
+        super().__delitem__(name)
+
+    def pop(self, name: str, *default: Any) -> Any:
+        return refuse_edit() if name in _OURS else super().pop(name, *default)
+
+    clear = popitem = refuse_edit
+
+
+def locked_graph() -> nx.DiGraph:
+    """An empty graph whose own methods refuse edits. Its copies are ordinary graphs."""
+    graph = nx.DiGraph()
+    vars(graph).update(dict.fromkeys(_EDITS, refuse_edit), edge_attr_dict_factory=_EdgeData)
+    return graph
+
+
+def put_edge(graph: nx.DiGraph, source: Id, target: Id, data: Mapping[str, Any] | None) -> None:
+    """Give an edge just these attributes, or with None remove it."""
+    nx.DiGraph.remove_edges_from(graph, [(source, target)])
+    if data is not None:
+        nx.DiGraph.add_edges_from(graph, [(source, target, data)])
+
+
+def statistics(
+    edges: Iterable[tuple[Id, Id, str]], agents: int, columns: Mapping[str, str]
+) -> dict[str, float | None]:
+    """Degree counts an agent's neighbours in either direction; a mutual pair counts once."""
+    counted = [edge for edge in edges if edge[2] in columns]
+    kinds = Counter(kind for _, _, kind in counted)
+    kinds["peer"] //= 2
+    pairs = {frozenset(edge[:2]) for edge in counted}
+    degrees = Counter(agent for pair in pairs for agent in pair)
+    return {
+        **{column: kinds[kind] for kind, column in columns.items()},
+        "mean_degree": 2 * len(pairs) / max(agents, 1),
+        "max_degree": max(degrees.values(), default=0),
+        "mutual_edges": len(counted) - len(pairs),
+        "one_way_edges": 2 * len(pairs) - len(counted),
+    }

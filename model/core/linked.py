@@ -1,0 +1,129 @@
+"""The part of a model that keeps its agents and their graph in step."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
+
+import mesa
+import networkx as nx
+
+from coordlab.agents.errors import InputError
+from coordlab.model.core import mesa_3_3
+from coordlab.model.core.graph import locked_graph, put_edge, refuse_edit, statistics
+from coordlab.model.core.roster import Id
+from coordlab.model.core.scenario import Scenario
+
+Kind = Literal["peer", "hierarchy", "watches"]
+
+
+class LinkedModel(mesa.Model):
+    """Each agent is a node, and each change of an edge is recorded."""
+
+    edge_columns: ClassVar[Mapping[str, str]] = {
+        "peer": "peer_links",
+        "hierarchy": "hierarchy_links",
+        "watches": "watch_edges",
+    }
+    """The kinds of edge that the graph's statistics count, each with its column."""
+
+    steps: int
+    running: bool
+    datacollector: mesa.DataCollector
+
+    def __init__(self, setup: Scenario[Any], rng: int) -> None:
+        super().__init__(rng=rng)
+        self.roster, self._graph, self._brought = setup.roster(), locked_graph(), setup.brought
+        self.members: dict[Id, Any] = {}
+        """The agents that are present, by id."""
+        self._entered, self._building = 0, True
+        self._changes: Counter[str] = Counter()
+        self._derived: dict[str, Any] = {}
+        """What was worked out from the graph, until that changes."""
+
+    @property
+    def graph(self) -> nx.DiGraph:
+        """Each agent's node is its id. Edges have a `kind`. It cannot be edited directly."""
+        return self._graph
+
+    @graph.setter
+    def graph(self, _: object) -> None:
+        refuse_edit()
+
+    @property
+    def space(self) -> Any:
+        """A copy of the graph for Mesa's own drawing, which needs nodes that count from 0."""
+        from mesa.space import NetworkGrid
+
+        grid = NetworkGrid(nx.convert_node_labels_to_integers(self.graph.to_undirected()))
+        for place, agent in enumerate(self.members.values()):
+            agent.pos = None
+            grid.place_agent(agent, place)
+        return grid
+
+    def member(self, agent: Id) -> Any:
+        """The agent with this id."""
+        if agent not in self.members:
+            raise InputError(f"There is no agent {agent}.")
+        return self.members[agent]
+
+    def register_agent(self, agent: Any) -> None:
+        """Mesa calls this for each new agent. It gets its number, its id and its node."""
+        super().register_agent(agent)
+        mesa_3_3.let_go_of(self)
+        agent.number = self._entered = self._entered + 1
+        if agent.number > len(self.roster.ids):
+            self.roster.add()
+        agent.unique_id = node = self.roster[agent.number]
+        self.members[node], self._derived = agent, {}
+        nx.DiGraph.add_nodes_from(self.graph, [(node, self.roster.node(node))])
+
+    def deregister_agent(self, agent: Any) -> None:
+        """Mesa calls this for `agent.remove()`. Its node and edges go with it."""
+        super().deregister_agent(agent)
+        for other in list(nx.all_neighbors(self.graph, agent.unique_id)):
+            self.disconnect(agent.unique_id, other)
+            self.disconnect(other, agent.unique_id)
+        del self.members[agent.unique_id]
+        nx.DiGraph.remove_node(self.graph, agent.unique_id)
+        self._derived = {}
+
+    def connect(self, source: Id, target: Id, kind: Kind = "peer") -> None:
+        """Add an edge between two agents, by id. Peers get one each way."""
+        if kind not in self.edge_columns or self.member(source) is self.member(target):
+            raise InputError(f"An edge joins two agents, as {' or '.join(self.edge_columns)}.")
+        if self.graph.get_edge_data(source, target, {}).get("kind") != kind:
+            self.disconnect(source, target)
+            if kind == "peer":
+                self.disconnect(target, source)
+                self.set_edge(target, source, kind)
+            self.set_edge(source, target, kind)
+            self.record_change(source, target, None, kind)
+
+    def disconnect(self, source: Id, target: Id) -> None:
+        """Remove the edge from one agent to another, if there is one. Peers lose both."""
+        if kind := self.graph.get_edge_data(source, target, {}).get("kind"):
+            self.set_edge(source, target, None)
+            if kind == "peer":
+                self.set_edge(target, source, None)
+            self.record_change(source, target, kind, None)
+
+    def set_edge(self, source: Id, target: Id, kind: str | None, **more: Any) -> None:
+        """Write one edge, with any attributes that it had in the user's graph, or remove it."""
+        own = self._brought.attributes.get((source, target), {}) if self._brought else {}
+        put_edge(self.graph, source, target, {**own, "kind": kind, **more} if kind else None)
+        self._derived = {}
+
+    def record_change(self, source: Id, target: Id, before: str | None, after: str | None) -> None:
+        """Note that an edge formed, dissolved or changed its kind."""
+        if not self._building:
+            self._changes.update(formed=after is not None, dissolved=before is not None)
+            change = {"source": source, "target": target, "before": before, "after": after}
+            self.datacollector.add_table_row("graph_changes", {"step": self.steps, **change})
+
+    def graph_columns(self) -> dict[str, float | None]:
+        """The graph's statistics, and the count of changes since they were last asked for."""
+        if "statistics" not in self._derived:
+            edges = self.graph.edges(data="kind")
+            self._derived["statistics"] = statistics(edges, len(self.graph), self.edge_columns)
+        changes = {f"edges_{x}": int(self._changes.pop(x, 0)) for x in ("formed", "dissolved")}
+        return {**self._derived["statistics"], **changes}

@@ -1,0 +1,227 @@
+"""Each parameter is declared once. Checks, controls, links and the reference derive from that."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self, TypedDict, get_args, get_origin
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from coordlab.agents.errors import InputError, quoted, unknown
+from coordlab.agents.method import Method, Option
+from coordlab.agents.registry import is_built_in
+from coordlab.model.core.randomness import SEED_LIMIT
+
+Plain = str | int | float | bool | None
+Methods = Mapping[str, type[Method]]
+MAX_STEPS = 1_000_000
+
+
+def parameter(
+    default: Any,
+    help_text: str,
+    low: float | None = None,
+    high: float | None = None,
+    *,
+    main: bool = False,
+) -> Any:
+    """Declare a parameter. The dashboard shows `main` ones first."""
+    return Field(default, description=help_text, ge=low, le=high, json_schema_extra={"main": main})
+
+
+def span(low: float | None, high: float | None) -> str:
+    """A range in words."""
+    if low is None or high is None:
+        return f"at least {low:,.15g}" if high is None else f"at most {high:,.15g}"
+    return f"between {low:,.15g} and {high:,.15g}"
+
+
+class Description(TypedDict):
+    """One parameter, as plain data."""
+
+    name: str
+    help: str
+    kind: str
+    default: Plain
+    low: float | None
+    high: float | None
+    choices: list[str]
+    main: bool
+    only_with: dict[str, list[str]]
+    """For an option, the parameter that chooses a method, and the methods that have the option."""
+
+
+class Spec(BaseModel):
+    """A checked set of named values, whose errors read well."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, arbitrary_types_allowed=True
+    )
+    noun: ClassVar[str] = "key"
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Check `values`, which may be text as a command or a link gives it."""
+        cleaned = {}
+        for name, given in values.items():
+            if name not in cls.model_fields:
+                raise unknown(cls.noun, name, cls.model_fields)
+            value = given.item() if isinstance(given, np.generic) else given
+            if isinstance(value, bool) and cls.model_fields[name].annotation in (int, float):
+                raise InputError(f"{name} must be a number, not {value}.")
+            if isinstance(value, str):
+                value = value.strip()
+                if cls.model_fields[name].default is None and value.lower() in ("", "none"):
+                    value = None
+            cleaned[name] = value
+        try:
+            return cls.model_validate(cleaned)
+        except ValidationError as error:
+            raise cls._explain(error) from None
+
+    @classmethod
+    def _explain(cls, error: ValidationError) -> InputError:
+        first = error.errors()[0]
+        if isinstance(cause := first.get("ctx", {}).get("error"), ValueError):
+            return InputError(str(cause))
+        name, given = str(first["loc"][0]) if first["loc"] else "input", first["input"]
+        if first["type"] == "missing":
+            return InputError(f"The {cls.noun} {name!r} is missing.")
+        if first["type"] == "literal_error" and (choices := cls.choices(name)):
+            return unknown(name, given, choices)
+        if first["type"] in ("greater_than_equal", "less_than_equal"):
+            low, high = cls._range(name)
+            return InputError(f"{name} must be {span(low, high)}, not {given}.")
+        reason = first["msg"].split(",")[0].replace("Input should", "must")
+        return InputError(f"{name} {reason}, not {quoted(given)}.")
+
+    @classmethod
+    def choices(cls, name: str) -> list[str]:
+        """The named values of a field."""
+        annotation = cls.model_fields[name].annotation
+        options = [annotation, *get_args(annotation)]
+        return [
+            value for each in options if get_origin(each) is Literal for value in get_args(each)
+        ]
+
+    @classmethod
+    def _range(cls, name: str) -> tuple[Any, Any]:
+        limits = cls.model_fields[name].metadata
+        return (
+            next((each.ge for each in limits if hasattr(each, "ge")), None),
+            next((each.le for each in limits if hasattr(each, "le")), None),
+        )
+
+    @classmethod
+    def describe(cls) -> list[Description]:
+        """Every field, for controls and the reference page."""
+        descriptions = []
+        for name, field in cls.model_fields.items():
+            kinds = {field.annotation, *get_args(field.annotation)}
+            kind = next((each.__name__ for each in (bool, int, float) if each in kinds), "str")
+            low, high = cls._range(name)
+            descriptions.append(
+                Description(
+                    name=name,
+                    help=field.description or "",
+                    kind=kind,
+                    default=field.default,
+                    low=low,
+                    high=high,
+                    choices=cls.choices(name),
+                    main=field.json_schema_extra == {"main": True},
+                    only_with={},
+                )
+            )
+        return descriptions
+
+
+class Parameters(Spec):
+    """What every model takes. It is plain data: a `Scenario` reads the files that it names.
+
+    The options of the model's methods are attributes too.
+    """
+
+    model_config = ConfigDict(extra="allow")
+    noun = "parameter"
+    slots: ClassVar[Mapping[str, Methods]] = {}
+    """Each parameter that chooses a method, and the methods to choose from."""
+
+    steps: int = parameter(200, "Length of the run.", 1, MAX_STEPS)
+    events: str = parameter("", "Timed interventions, such as '50:cut 1-2; 80:link 3>1'.")
+    collect_agents: bool = parameter(False, "Also record a row for each agent at each step.")
+    ids: str = parameter("", "The agents' own ids, split by |. A graph of your own fills this in.")
+
+    @classmethod
+    def choices(cls, name: str) -> list[str]:
+        return list(cls.slots[name]) if name in cls.slots else super().choices(name)
+
+    @classmethod
+    def option_name(cls, slot: str, name: str) -> str:
+        """What an option is called here. A name that is taken gets the slot's name in front."""
+        earlier = list(cls.slots)[: list(cls.slots).index(slot)]
+        taken = any(name in each.declared() for s in earlier for each in cls.slots[s].values())
+        return f"{slot}_{name}" if taken or name in cls.model_fields else name
+
+    @classmethod
+    def options_of(cls, slot: str, *methods: type[Method]) -> dict[str, Option[Any]]:
+        """The options of these methods, by their names here. The last method has the last word."""
+        options = {name: option for each in methods for name, option in each.declared().items()}
+        return {cls.option_name(slot, name): option for name, option in options.items()}
+
+    @classmethod
+    def with_options(cls, values: Mapping[str, Any], chosen: Methods) -> Self:
+        """Check `values`. The result has the options of the built-in and the chosen methods."""
+        options: dict[str, Option[Any]] = {}
+        for slot, methods in cls.slots.items():
+            others = cls.options_of(slot, *methods.values())
+            options |= {name: option for name, option in others.items() if name in values}
+            options |= cls.options_of(slot, *filter(is_built_in, methods.values()), chosen[slot])
+        for name in values:
+            if name not in cls.model_fields and name not in options:
+                raise unknown(cls.noun, name, [*cls.model_fields, *options])
+        checked = _spec(tuple(options.items())).parse(
+            {k: values[k] for k in values if k in options}
+        )
+        own = cls.parse({k: values[k] for k in values if k not in options})
+        return own.model_copy(update=dict(checked))
+
+    def plain(self) -> dict[str, Plain]:
+        """Every parameter as JSON would hold it."""
+        return {name: value if isinstance(value, Plain) else str(value) for name, value in self}
+
+    @classmethod
+    def describe(cls) -> list[Description]:
+        descriptions = super().describe()
+        for slot, methods in cls.slots.items():
+            users: dict[tuple[str, Option[Any]], list[str]] = {}
+            for method_name, method in methods.items():
+                for entry in cls.options_of(slot, method).items():
+                    users.setdefault(entry, []).append(method_name)
+            for entry, names in users.items():
+                (described,) = _spec((entry,)).describe()
+                described["only_with"] = {slot: names}
+                described["main"] |= not is_built_in(methods[names[0]])
+                descriptions.append(described)
+        return descriptions
+
+
+@functools.lru_cache(maxsize=256)
+def _spec(options: tuple[tuple[str, Option[Any]], ...]) -> type[Spec]:
+    fields: dict[str, Any] = {}
+    for name, each in options:
+        kind: Any = float | None if each.default is None else type(each.default)
+        if each.choices:
+            kind = Literal[tuple(each.choices)]
+        fields[name] = kind, parameter(each.default, each.help, each.low, each.high, main=each.main)
+    return create_model("Options", __base__=Spec, **fields)
+
+
+def checked_seed(seed: object) -> int:
+    """A seed as an int, from a number or its text."""
+    text = str(seed).strip()
+    if not (text.isascii() and text.isdigit() and len(text) < 20 and int(text) < SEED_LIMIT):
+        raise InputError(
+            f"A seed is a whole number from 0 to {SEED_LIMIT - 1}, not {quoted(seed)}."
+        )
+    return int(text)

@@ -1,0 +1,178 @@
+"""All that decides a run but its seed: the parameters, with their files read and defaults set."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
+
+from coordlab.agents.errors import InputError, naming, unknown
+from coordlab.agents.method import Method
+from coordlab.model.core.events import Intervention, declared_by, parse_events
+from coordlab.model.core.named_graph import NamedGraph
+from coordlab.model.core.parameters import Parameters, Plain
+from coordlab.model.core.roster import Id, Roster, join_names, split_names, typed_ids
+from coordlab.model.problems.problem import Problem
+
+P = TypeVar("P", bound=Parameters)
+
+
+class Scenario(Generic[P]):
+    """Made by a model's `prepare`. It is checked once, and serves any number of runs."""
+
+    obstacle: str | None = "this model has no compiled engine"
+    """Why the compiled engine does not apply, if it does not."""
+    own_problem: Problem | None = None
+    """The problem that the user brought."""
+    brought: NamedGraph | None = None
+    """The graph that the user brought."""
+    labels: Sequence[str] = ()
+    """What pictures call the agents, if not by their ids."""
+    cells = 0
+    """How many numbers its reward tables hold."""
+    last_step_weight = 1.0
+    """How many steps' work the last step takes."""
+
+    def __init__(self, model: Any, values: Mapping[str, Any], folder: Path | None) -> None:
+        """Relative file names start at `folder`, and None forbids reading files."""
+        self.model, self.given = model, set(values)
+        kind: type[P] = model.parameters_type
+        self.methods: dict[str, Any] = {}
+        """The class of each chosen method, by the parameter that chooses it."""
+        names = {}
+        for slot, offered in kind.slots.items():
+            chosen = values.get(slot, kind.model_fields[slot].default)
+            if isinstance(chosen, type) and issubclass(chosen, Method):
+                self.methods[slot], names[slot] = chosen, vars(chosen).get("name", chosen.__name__)
+            elif (name := str(chosen).strip()) in offered:
+                self.methods[slot] = offered[name]
+            else:
+                raise unknown(slot, chosen, kind.choices(slot))
+        self.params: P = kind.with_options({**values, **names}, self.methods)
+        self.unused = dict(self._unused())
+        """The parameters that belong to other methods, each with the method that ignores it."""
+        self._options = {slot: self._option_names(slot) for slot in self.methods}
+        self._defaults = kind.with_options({}, self.methods).plain()
+        self.read(folder)
+        self._check_events()
+
+    def read(self, folder: Path | None) -> None:
+        """Read files, derive the defaults that depend on other values, and check it all."""
+
+    def derive(self, **defaults: Any) -> None:
+        """While reading, give other defaults to parameters that the user did not set."""
+        self.replace(**{name: value for name, value in defaults.items() if name not in self.given})
+
+    def replace(self, **values: Any) -> None:
+        """While reading, go on with a copy of the parameters that has these values."""
+        self.params = self.params.model_copy(update=values)
+
+    def adopt(self, ids: Sequence[Id]) -> None:
+        """While reading, take the user's own ids."""
+        if join_names(ids) != join_names(range(1, len(ids) + 1)) and not self.params.ids:
+            self.replace(ids=join_names(ids))
+            self.given.add("ids")
+
+    def check_degree(self, degree: int) -> None:
+        """Refuse a degree that no graph on these agents has."""
+        if degree >= self.agents:
+            raise InputError(
+                f"degree must be below the number of agents ({self.agents}), not {degree}."
+            )
+
+    def with_events(self, events: str) -> Self:
+        """A copy with other timed interventions."""
+        twin = copy.copy(self)
+        twin.replace(events=events)
+        twin.given = self.given | {"events"}
+        return twin
+
+    @property
+    def agents(self) -> int:
+        """How many there are at the start; 0 if only the model itself can tell."""
+        return int(getattr(self.params, "n_agents", 0))
+
+    @property
+    def size(self) -> int:
+        """A count of the work in a run, by which runs are cut into jobs. It is not a time."""
+        return self.params.steps * max(1, self.agents)
+
+    @property
+    def minimise(self) -> bool:
+        """Whether results are costs."""
+        return bool(self.own_problem and self.own_problem.sign < 0)
+
+    def roster(self) -> Roster:
+        """The agents at the start."""
+        count, text = self.agents, self.params.ids
+        ids = typed_ids(split_names(text)) if text else list(range(1, count + 1))
+        if count and len(ids) != count:
+            raise InputError(f"ids names {len(ids):,} agents, but there are {count:,}.")
+        nodes = self.brought.nodes if self.brought else {}
+        own = {str(node): node for node in nodes}
+        return Roster([own.get(str(each), each) for each in ids], self.labels, nodes)
+
+    def intervention(self, kind: str) -> Intervention:
+        """One of the model's interventions, by its first word."""
+        offered = declared_by(self.model)
+        if kind not in offered:
+            hint = str(unknown("intervention", kind, offered)).partition(". ")[2]
+            raise InputError(f"This model has no {kind[:40]!r} intervention. {hint}")
+        return offered[kind]
+
+    def _check_events(self) -> None:
+        roster, steps = self.roster(), self.params.steps
+        for event in parse_events(self.params.events):
+            form = self.intervention(event.kind)
+            if event.step >= steps:
+                raise InputError(f"The event '{event}' comes too late for a run of {steps} steps.")
+            if self.agents:
+                with naming(f"the event '{event}'"):
+                    event.read(form, roster)
+            if form.adds_agent:
+                roster.add()
+
+    def _option_names(self, slot: str) -> dict[str, str]:
+        kind = type(self.params)
+        options = kind.options_of(slot, *kind.slots[slot].values(), self.methods[slot])
+        return {each.name: name for name, each in options.items() if hasattr(self.params, name)}
+
+    def options(self, slot: str) -> dict[str, Any]:
+        """What to give the method that this parameter chooses."""
+        return {own: getattr(self.params, name) for own, name in self._options[slot].items()}
+
+    def skipped(self) -> Mapping[str, Sequence[str]]:
+        """For each chosen method, the model's own parameters that it makes no use of."""
+        return {}
+
+    def _unused(self) -> Iterator[tuple[str, str]]:
+        for slot, method in self.methods.items():
+            others = self._option_names(slot)
+            names = [name for own, name in others.items() if own not in method.declared()]
+            for name in [*names, *self.skipped().get(slot, ())]:
+                yield name, f"{slot}={getattr(self.params, slot)}"
+
+    def ignored(self) -> dict[str, str]:
+        """The parameters that were changed in vain, each with the method that ignores it."""
+        return {
+            name: method
+            for name, method in self.unused.items()
+            if name in self.given and getattr(self.params, name) != self.default(name)
+        }
+
+    def default(self, name: str) -> Plain:
+        """A parameter's value as declared."""
+        return self._defaults.get(name)
+
+    def chosen(self) -> dict[str, Plain]:
+        """The parameters that the user set, less any that the methods ignore."""
+        wanted = self.given - set(self.unused)
+        return {name: value for name, value in self.params.plain().items() if name in wanted}
+
+
+def check_used(scenarios: Sequence[Scenario[Any]]) -> None:
+    """Refuse a parameter that was set, but that none of the scenarios under comparison uses."""
+    used = {name for each in scenarios for name in each.chosen()}
+    for each in scenarios:
+        for name, method in each.ignored().items():
+            if name not in used:
+                raise InputError(f"{method} does not use {name}. Leave {name} unset.")

@@ -1,0 +1,96 @@
+"""Any coordination problem as a PettingZoo environment. This needs the extra `pettingzoo`."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete, MultiDiscrete
+from numpy.typing import NDArray
+from pettingzoo import ParallelEnv
+
+from coordlab.agents.errors import InputError, quoted
+from coordlab.model.coordination.model import CoordinationModel
+from coordlab.model.coordination.scenarios import CoordinationScenario
+from coordlab.model.core.parameters import checked_seed
+from coordlab.model.core.randomness import fresh_seed
+from coordlab.model.problems.game import Game
+
+ByAgent = dict[str, Any]
+
+
+class CoordinationEnv(ParallelEnv):
+    """The game of the coordination model, for players of your own. An episode is `steps` plays.
+
+    An agent observes the last action of itself and of each agent that it watches. Every other
+    entry is that agent's number of actions, which stands for "unseen". All get the team's reward,
+    and for a problem of costs that is minus the cost. An agent's `info` has the `mean` reward
+    without noise, and its own groups' rewards.
+    """
+
+    metadata = {"name": "coordlab_coordination_v0", "render_modes": []}
+    render_mode = None
+
+    def __init__(self, setup: CoordinationScenario, run_seed: int) -> None:
+        self.setup, self._sizes = setup, np.array(setup.structure.sizes)
+        roster = setup.roster()
+        self.possible_agents = [roster.label(agent) for agent in roster.ids]
+        self.agents: list[str] = []
+        self.action_spaces = dict(
+            zip(self.possible_agents, map(Discrete, self._sizes), strict=True)
+        )
+        self.observation_spaces = {a: MultiDiscrete(self._sizes + 1) for a in self.possible_agents}
+        self._start(run_seed)
+
+    def _start(self, seed: int) -> None:
+        self.game = Game(
+            self.setup.draw_problem(seed), self.setup.params.noise, seed, by_group=True
+        )
+        self._visible = np.eye(len(self._sizes), dtype=bool)
+        for index, partners in enumerate(self.setup.draw_graph(seed)):
+            self._visible[index, list(partners)] = True
+
+    def action_space(self, agent: str) -> Discrete:
+        """The agent's actions, numbered from 0."""
+        return self.action_spaces[agent]
+
+    def observation_space(self, agent: str) -> MultiDiscrete:
+        """One entry for each agent."""
+        return self.observation_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
+        """A seed gives the problem of that `run_seed`. Without one, the problem stays."""
+        if seed is not None:
+            self._start(checked_seed(seed))
+        self.agents, self._plays = list(self.possible_agents), 0
+        return self._observations(self._sizes), {agent: {} for agent in self.agents}
+
+    def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        """One play. The episode is truncated after the last."""
+        if not self.agents:
+            raise InputError("No episode is running. Call reset().")
+        for agent in self.agents:
+            if not self.action_spaces[agent].contains(actions.get(agent)):
+                raise InputError(f"{quoted(actions.get(agent))} is no action of agent {agent}.")
+        agents, joint = self.agents, [int(actions[agent]) for agent in self.agents]
+        outcome = self.game.play(joint)
+        infos: ByAgent = {agent: {"mean": outcome.mean, "group_rewards": []} for agent in agents}
+        for group, reward in zip(self.game.groups, outcome.group_rewards.tolist(), strict=True):
+            for index in group:
+                infos[agents[index]]["group_rewards"].append(reward)
+        self._plays += 1
+        over = self._plays >= self.setup.params.steps
+        self.agents = [] if over else agents
+        rewards, ended, cut = (dict.fromkeys(agents, x) for x in (outcome.reward, False, over))
+        return self._observations(np.array(joint)), rewards, ended, cut, infos
+
+    def _observations(self, joint: NDArray[np.int64]) -> ByAgent:
+        seen = np.where(self._visible, joint, self._sizes)
+        return dict(zip(self.possible_agents, seen, strict=True))
+
+
+def parallel_env(*, run_seed: int | None = None, **parameters: Any) -> CoordinationEnv:
+    """Takes the coordination model's parameters, apart from those of its learners."""
+    setup = CoordinationModel.prepare(parameters)
+    for name in "learner", "temperature", "cooling", "events", *setup.options("learner"):
+        if name in parameters:
+            raise InputError(f"An environment has no learners, so it does not use {name}.")
+    return CoordinationEnv(setup, fresh_seed() if run_seed is None else checked_seed(run_seed))

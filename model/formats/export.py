@@ -1,0 +1,81 @@
+"""Write a problem in pyDCOP's YAML format."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import yaml
+
+from coordlab.agents.errors import InputError
+from coordlab.model.formats.text import MAX_BYTES, plain_spaces
+from coordlab.model.problems.problem import Problem
+
+_MAX_CELLS = 300_000
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    """The names in order, with a repeated one lengthened until it is new."""
+    taken: dict[str, None] = {}
+    for name in names:
+        while name in taken or name == "<<":  # YAML reads that key as an order to merge.
+            name += "_"
+        taken[name] = None
+    return list(taken)
+
+
+def _listable(values: Sequence[Any]) -> tuple[str, ...]:
+    """A table's rows split at spaces and bars, and a domain reads two dots as a range."""
+    return tuple(_distinct(re.sub(r"[^\w.+-]|\.(?=\.)", "_", str(x)) or "_" for x in values))
+
+
+def _typed(text: str) -> str | int | float:
+    """A number stays one, if YAML writes it just as the table's rows do."""
+    if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text):
+        number = float(text) if "." in text else int(text)
+        if str(number) == text:
+            return number
+    return text
+
+
+def to_pydcop(problem: Problem) -> str:
+    """The problem as YAML, with every constraint listed case by case."""
+    structure = problem.structure
+    if problem.function is not None or structure.cells > _MAX_CELLS:
+        raise InputError(
+            f"Only problems with tables of up to {_MAX_CELLS:,} cells can be exported."
+        )
+    names = _distinct(plain_spaces(str(name)) for name in problem.variables)
+    if names == [str(number) for number in range(1, len(names) + 1)]:
+        names = [f"v{name}" for name in names]
+    values = [_listable(each) for each in problem.domains]
+    domains = {each: f"d{k}" for k, each in enumerate(dict.fromkeys(values), 1)}
+    tables = structure.tables(np.where(problem.forbidden, -np.inf, problem.payoffs))
+    titles = problem.constraint_names or [f"c{k}" for k in range(1, len(tables) + 1)]
+    constraints = {}
+    for title, scope, table in zip(
+        _distinct(plain_spaces(str(each)) for each in titles), structure.scopes, tables, strict=True
+    ):
+        cases: dict[float, list[str]] = {}
+        for cell, payoff in np.ndenumerate(table):
+            case = " ".join(values[i][a] for i, a in zip(scope, cell, strict=True))
+            cases.setdefault(float(problem.sign * payoff) + 0.0, []).append(case)
+        constraints[title] = {
+            "type": "extensional",
+            "variables": [names[i] for i in scope],
+            "values": {value: " | ".join(rows) for value, rows in cases.items()},
+        }
+    document = {
+        "name": str(problem.name),
+        "objective": problem.objective,
+        "domains": {name: {"values": list(map(_typed, each))} for each, name in domains.items()},
+        "variables": {
+            name: {"domain": domains[each]} for name, each in zip(names, values, strict=True)
+        },
+        "constraints": constraints,
+        "agents": [f"a_{name}" for name in names],
+    }
+    text = yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+    if len(text.encode()) > MAX_BYTES:
+        raise InputError(f"The export would pass the {MAX_BYTES / 1e6:g} MB that can be read back.")
+    return text

@@ -1,0 +1,47 @@
+"""Read a problem file of any supported kind."""
+
+import functools
+from pathlib import Path
+
+from coordlab.agents.errors import InputError, naming
+from coordlab.model.core import progress
+from coordlab.model.formats.dimacs import read_dimacs
+from coordlab.model.formats.payoff_table import read_payoff_table
+from coordlab.model.formats.pydcop import MAX_WORK, read_pydcop
+from coordlab.model.formats.text import as_text, read_bytes
+from coordlab.model.problems.problem import Objective, Problem
+
+PROBLEM_SUFFIXES = (".yaml", ".yml", ".col", ".csv", ".tsv")
+
+
+def load_problem(
+    path: str | Path, colours: int | None = None, objective: Objective | None = None
+) -> Problem:
+    """Read pyDCOP YAML, DIMACS `.col` (with `colours`) or a CSV payoff table."""
+    return read_problem(str(path), read_bytes(Path(path)), colours, objective)
+
+
+@functools.lru_cache(maxsize=4)  # Every setting of a sweep names the same file.
+def read_problem(
+    name: str,
+    content: bytes,
+    colours: int | None = None,
+    objective: Objective | None = None,
+    max_work: int = MAX_WORK,
+) -> Problem:
+    """Read a problem file's content, by the ending of its name."""
+    suffix, stem = Path(name).suffix.lower(), Path(name).stem
+    with naming(name), progress.stage(f"Reading {Path(name).name}"):
+        if suffix not in PROBLEM_SUFFIXES:
+            raise InputError(f"a problem file's name ends in one of {', '.join(PROBLEM_SUFFIXES)}.")
+        text = as_text(content)
+        if suffix == ".col":
+            problem = read_dimacs(text, colours, stem)
+        elif suffix in (".csv", ".tsv"):
+            problem = read_payoff_table(text, objective, stem)
+        else:
+            problem = read_pydcop(text, max_work)
+    problem.source = name
+    given = {"colours": colours, "objective": objective}
+    problem.read_with = {option: value for option, value in given.items() if value is not None}
+    return problem

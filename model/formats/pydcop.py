@@ -1,0 +1,322 @@
+"""Read a problem in pyDCOP's YAML format. The file is data: nothing in it is run."""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from coordlab.agents.errors import InputError, naming, quoted, unknown
+from coordlab.model.core import progress
+from coordlab.model.formats.expressions import Formula, Value
+from coordlab.model.formats.yaml_tree import Node, read_tree
+from coordlab.model.problems.problem import (
+    MAX_ARITY,
+    MAX_CELLS,
+    MAX_VALUES,
+    MAX_VARIABLES,
+    Constraint,
+    Problem,
+    Reals,
+)
+
+MAX_WORK = 100_000_000
+"""Cells times the size of their function, summed over the file."""
+
+_SECTIONS = (
+    "name",
+    "objective",
+    "description",
+    "domains",
+    "variables",
+    "external_variables",
+    "constraints",
+    "agents",
+    "routes",
+    "hosting_costs",
+    "distribution_hints",
+)
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_INFINITY = re.compile(r"([+-]?)(?:\.?inf|infinity|float\(['\"]([+-]?)inf['\"]\))", re.IGNORECASE)
+
+Domain = dict[str, Value | int]
+"""Each value as written, and as it appears in functions and results."""
+
+
+class _Planned(NamedTuple):
+    """A constraint whose size is known, but whose table is not yet filled."""
+
+    name: str
+    node: Node
+    variables: list[str]
+    work: int
+    fill: Callable[[], Reals]
+
+
+def read_pydcop(text: str, max_work: int = MAX_WORK) -> Problem:
+    """The problem that a pyDCOP file describes."""
+    return _Reader(read_tree(text)).problem(max_work)
+
+
+class _Reader:
+    def __init__(self, root: Node) -> None:
+        self.sections = _fields(
+            root, "the file", ("name", "objective", "domains", "variables"), _SECTIONS, strict=False
+        )
+        domains = {name: _domain(name, node) for name, node in self._section("domains").items()}
+        self.domains: dict[str, Domain] = {}
+        self.fixed: dict[str, str] = {}
+        self.costs: dict[str, Node] = {}
+        self.notes: list[str] = []
+        for section in "variables", "external_variables":
+            for name, node in self._section(section).items():
+                self._add_variable(name, node, domains, external=section != "variables")
+        self.free = [name for name in self.domains if name not in self.fixed]
+        if not 1 <= len(self.free) <= MAX_VARIABLES:
+            raise self.sections["variables"].error(
+                f"a problem has 1 to {MAX_VARIABLES:,} variables."
+            )
+
+    def _section(self, name: str) -> dict[str, Node]:
+        return self.sections[name].entries(name) if name in self.sections else {}
+
+    def _add_variable(
+        self, name: str, node: Node, domains: dict[str, Domain], external: bool
+    ) -> None:
+        needed = ("domain", "initial_value") if external else ("domain",)
+        optional = ("initial_value", "cost_function", "noise_level")
+        fields = _fields(node, f"variable {quoted(name)}", needed, optional, strict=False)
+        domain = fields["domain"].text("domain")
+        if name in self.domains:
+            raise node.error(f"the variable {quoted(name)} is declared twice.")
+        if domain not in domains:
+            raise fields["domain"].error(str(unknown("domain", domain, domains)))
+        self.domains[name] = domains[domain]
+        if external:
+            self.fixed[name] = fields["initial_value"].text("initial_value")
+            if self.fixed[name] not in domains[domain]:
+                raise node.error(
+                    str(unknown(f"initial_value of {name}", self.fixed[name], domains[domain]))
+                )
+        if "cost_function" in fields:
+            self.costs[f"cost of {name}"] = fields["cost_function"]
+        if "noise_level" in fields:
+            self.notes = ["noise_level, pyDCOP's random tie-breaker, is ignored."]
+
+    def problem(self, max_work: int) -> Problem:
+        """Size every table first, so that a refusal is quick, and then fill them."""
+        planned = [self._intention(name, node) for name, node in self.costs.items()]
+        planned += [
+            self._constraint(name, node) for name, node in self._section("constraints").items()
+        ]
+        cells = work = 0
+        for each in planned:
+            if len(each.variables) > MAX_ARITY:
+                raise each.node.error(f"{quoted(each.name)} has more than {MAX_ARITY} variables.")
+            size = math.prod(self._shape(each.variables))
+            cells, work = cells + size, work + size * each.work
+            if cells > MAX_CELLS or work > max_work:
+                raise each.node.error(
+                    f"with {quoted(each.name)}, the tables pass the limit of {MAX_CELLS:,} cells "
+                    f"or of {max_work:,} operations to fill them."
+                )
+        objective = self.sections["objective"].text("objective").lower()
+        if objective not in ("min", "max"):
+            raise self.sections["objective"].error(
+                str(unknown("objective", objective, ("min", "max")))
+            )
+        constraints, done = [], 0
+        for each in planned:
+            size = math.prod(self._shape(each.variables)) * (each.work + 1)
+            with progress.part(done, size, work + cells):
+                constraints.append(self._filled(each))
+            done += size
+        problem = Problem.from_tables(
+            {name: list(self.domains[name].values()) for name in self.free},
+            constraints,
+            "min" if objective == "min" else "max",
+            self.sections["name"].text("name"),
+        )
+        problem.notes = self.notes
+        return problem
+
+    def _shape(self, variables: Iterable[str]) -> list[int]:
+        return [len(self.domains[name]) for name in variables]
+
+    def _filled(self, planned: _Planned) -> Constraint:
+        table = planned.fill()
+        if planned.variables:
+            return Constraint(planned.name, planned.variables, table)
+        # A constant still counts towards the value, so some variable must carry it.
+        return Constraint(planned.name, self.free[:1], np.full(self._shape(self.free[:1]), table))
+
+    def _constraint(self, name: str, node: Node) -> _Planned:
+        what = f"constraint {quoted(name)}"
+        given = node.entries(what)
+        if "source" in given:
+            raise given["source"].error(
+                f"{what} imports a Python file through 'source:'. A problem file is data and "
+                "runs no code. Write the function in the file itself."
+            )
+        kind = _fields(node, what, ("type",), given)["type"].text("type")
+        if kind == "intention":
+            return self._intention(
+                name,
+                _fields(node, what, ("type", "function"), ("variables", "description"))["function"],
+            )
+        if kind != "extensional":
+            raise given["type"].error(str(unknown("type", kind, ("intention", "extensional"))))
+        fields = _fields(node, what, ("type", "variables", "values"), ("default", "description"))
+        variables = [each.text("a variable") for each in fields["variables"].items()]
+        for variable in variables:
+            if variable not in self.domains:
+                raise fields["variables"].error(str(unknown("variable", variable, self.domains)))
+        if not 1 <= len(variables) == len(set(variables)) <= MAX_ARITY:
+            raise fields["variables"].error(
+                f"{what} must name 1 to {MAX_ARITY} different variables."
+            )
+        free = [each for each in variables if each not in self.fixed]
+        return _Planned(name, node, free, 0, partial(self._listed_table, what, fields, variables))
+
+    def _intention(self, name: str, node: Node) -> _Planned:
+        source = node.text("a function")
+        with naming(f"line {node.line}, {quoted(name)}"):
+            formula = Formula(source, self.domains)
+        free = [each for each in formula.variables if each not in self.fixed]
+        return _Planned(
+            name, node, free, formula.size, partial(self._computed_table, name, node, formula, free)
+        )
+
+    def _computed_table(self, name: str, node: Node, formula: Formula, free: list[str]) -> Reals:
+        names = {
+            v: _operand(self.domains[v][self.fixed[v]])
+            for v in formula.variables
+            if v in self.fixed
+        }
+        table = np.empty(self._shape(free))
+        cases = itertools.product(*([_operand(x) for x in self.domains[v].values()] for v in free))
+        flat = table.reshape(-1)
+        try:
+            for cell, case in enumerate(cases):
+                names.update(zip(free, case, strict=True))
+                flat[cell] = formula(names)
+                if not cell % 4096:
+                    progress.report(cell / flat.size)
+        except InputError as error:
+            case_text = ", ".join(
+                f"{v}={x:g}" if type(x) is float else f"{v}={x}" for v, x in names.items()
+            )
+            raise node.error(
+                f"{quoted(name)} fails for {case_text or 'every case'}: {error}."
+            ) from None
+        return table
+
+    def _listed_table(self, what: str, fields: dict[str, Node], variables: list[str]) -> Reals:
+        free = [each for each in variables if each not in self.fixed]
+        places = {v: {text: k for k, text in enumerate(self.domains[v])} for v in variables}
+        table = np.full(self._shape(free), np.nan)
+        for key, rows in fields["values"].pairs(f"the values of {what}"):
+            cost = _cost(key)
+            for row in rows.text(f"a row of {what}").split("|"):
+                texts = [row.strip()] if len(variables) == 1 else row.split()
+                if len(texts) != len(variables):
+                    raise rows.error(
+                        f"{quoted(row.strip())} must give {len(variables)} values, for {what}."
+                    )
+                case = dict(zip(variables, (text.strip("'\"") for text in texts), strict=True))
+                for variable, text in case.items():
+                    if text not in places[variable]:
+                        raise rows.error(
+                            str(unknown(f"value of {variable}", text, places[variable]))
+                        )
+                if all(self.fixed.get(variable, text) == text for variable, text in case.items()):
+                    cell = tuple(places[variable][case[variable]] for variable in free)
+                    if not math.isnan(table[cell]) and table[cell] != cost:
+                        raise rows.error(
+                            f"{quoted(row.strip())} has two different costs in {what}."
+                        )
+                    table[cell] = cost
+        missing = np.isnan(table)
+        if "default" in fields:
+            table[missing] = _cost(fields["default"])
+        elif missing.any():
+            raise fields["values"].error(
+                f"{what} gives no cost for {missing.sum()} of its cases, and has no 'default'."
+            )
+        return table
+
+
+def _fields(
+    node: Node, what: str, needed: Collection[str], optional: Collection[str], strict: bool = True
+) -> dict[str, Node]:
+    """A mapping's entries. Unless `strict`, unknown keys pass if they look like no known one."""
+    entries = node.entries(what)
+    for name, value in entries.items():
+        if name not in needed and name not in optional:
+            complaint = str(unknown(f"key in {what}:", name, [*needed, *optional]))
+            alike = "Did you mean" in complaint or any(key.startswith(name) for key in optional)
+            if strict or alike or value.empty:
+                raise value.error(complaint)
+    for name in needed:
+        if name not in entries:
+            raise node.error(f"{what} has no '{name}'.")
+    return entries
+
+
+def _domain(name: str, node: Node) -> Domain:
+    what = f"domain {quoted(name)}"
+    items = _fields(node, what, ("values",), ("type", "initial_value"), strict=False)[
+        "values"
+    ].items()
+    texts = [item.text(f"a value of {what}") for item in items]
+    span = (
+        re.fullmatch(r"(-?[0-9]{1,15}) *\.\. *(-?[0-9]{1,15})", texts[0])
+        if len(texts) == 1
+        else None
+    )
+    count = int(span[2]) - int(span[1]) + 1 if span else len(texts)
+    if not 1 <= count <= MAX_VALUES or items[0].empty:
+        raise node.error(f"{what} must have 1 to {MAX_VALUES:,} values.")
+    if span:
+        return {str(k): k for k in range(int(span[1]), int(span[2]) + 1)}
+    for item in items:
+        run_together = (
+            ".." in item.content
+            or ";" in item.content
+            or (len(items) == 1 and set(item.content) & set(", "))
+        )
+        if run_together and not item.in_quotes:
+            raise item.error(
+                f"cannot read {quoted(item.content)} in {what}. Write [a, b, c] or [1 .. 5], or "
+                "quote it if it is one value."
+            )
+    if len(set(texts)) < len(texts):
+        raise node.error(f"{what} lists a value twice.")
+    return {item.content: _typed(item) for item in items}
+
+
+def _typed(node: Node) -> Value | int:
+    text = node.content
+    if node.in_quotes:
+        return text
+    if re.fullmatch(r"[+-]?[0-9]{1,15}", text):
+        return int(text)
+    if _DECIMAL.fullmatch(text) and math.isfinite(float(text)):
+        return float(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _operand(value: Value | int) -> Value:
+    return float(value) if type(value) is int else value
+
+
+def _cost(node: Node) -> float:
+    text = node.text("a cost")
+    if infinite := _INFINITY.fullmatch(text):
+        return -math.inf if (infinite[1] == "-") != (infinite[2] == "-") else math.inf
+    if not _DECIMAL.fullmatch(text) or math.isinf(float(text)):
+        raise node.error(f"the cost {quoted(text)} is not a number such as 2, -0.5 or .inf.")
+    return float(text)

@@ -1,0 +1,131 @@
+"""The starting point of a task network: its parameters checked, and any network file read."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import networkx as nx
+
+from coordlab.agents.errors import InputError, unknown
+from coordlab.agents.method import Sight
+from coordlab.agents.tasks.settings import Settings
+from coordlab.model.core.pairs import Pair, check_pairs, format_pairs, parse_pairs
+from coordlab.model.core.roster import join_names, split_names
+from coordlab.model.core.scenario import Scenario
+from coordlab.model.formats.graphs import brought_graph
+from coordlab.model.tasks.parameters import (
+    MAX_AGENTS,
+    NetworkParameters,
+    WorkshopParameters,
+    fits_workshop,
+)
+
+P = TypeVar("P", bound=NetworkParameters)
+
+
+class NetworkScenario(Scenario[P]):
+    """Of the task network, and the base of the workshop's."""
+
+    obstacle = "the compiled engine plays only the coordination and graph-learning models"
+
+    @property
+    def settings(self) -> Settings:
+        """The constants that agents go by."""
+        names = [field.name for field in dataclasses.fields(Settings)[:-1]]
+        return Settings(*(getattr(self.params, x) for x in names), self.options("adaptation"))  # type: ignore[call-arg]
+
+    def read(self, folder: Path | None) -> None:
+        self.labels = split_names(self.params.names)
+        if not isinstance(self.params.network, str) or self.params.network != "random":
+            self._read_network(folder)
+        self.derive(
+            degree=min(self.params.degree, self.agents - 1),
+            favourites=min(self.params.favourites, self.params.n_resources),
+        )
+        params = self.params
+        self.check_degree(params.degree)
+        if params.degree < 2 < self.agents:
+            raise InputError("degree must be at least 2, because the network starts as a ring.")
+        if params.deadline >= params.lifetime:
+            raise InputError(
+                f"deadline ({params.deadline}) must be below lifetime ({params.lifetime})."
+            )
+        self.check_order("min_capacity", "max_capacity")
+        self.check_order("min_work", "max_work")
+        self.check_order("favourites", "n_resources")
+
+    def check_order(self, low: str, high: str) -> None:
+        """Refuse one parameter above another."""
+        least, most = getattr(self.params, low), getattr(self.params, high)
+        if least > most:
+            raise InputError(f"{low} ({least}) cannot be above {high} ({most}).")
+
+    def _read_network(self, folder: Path | None) -> None:
+        given = self.params.network
+        if brought := brought_graph(given, folder):
+            self.brought, names = brought, [] if brought.consecutive else brought.labels
+            links, numbers = brought.links(names), brought.numbers(names)
+            nodes = dict(zip(brought.labels, brought.nodes, strict=True))
+            order, agents = sorted(nodes, key=numbers.__getitem__), len(nodes)
+            self.adopt([nodes[label] for label in order])
+            labels = [str(brought.nodes[nodes[label]].get("label", label)) for label in order]
+            if labels != order and not self.labels:
+                self.labels = labels
+                self.replace(names=join_names(labels))
+                self.given.add("names")
+        elif isinstance(given, str) and set(given) & set("->"):
+            links = parse_pairs(given, self.labels)
+            agents = max(max(link.source, link.target) for link in links)
+        else:
+            raise unknown("network", given, ["random", "or links such as 1-2,1>3"])
+        if not 2 <= agents <= MAX_AGENTS:
+            raise InputError(f"A network has 2 to {MAX_AGENTS:,} agents, not {agents:,}.")
+        self.derive(n_agents=agents)
+        check_pairs(links, self.agents)
+        self.replace(network=format_pairs(_organisation(links, self.agents)))
+
+
+class WorkshopScenario(NetworkScenario[WorkshopParameters]):
+    """Agents that also learn which skill to offer."""
+
+    def read(self, folder: Path | None) -> None:
+        super().read(folder)
+        self.derive(skills=min(self.params.skills, self.params.n_resources))
+        self.check_order("skills", "n_resources")
+        learner = self.methods["learning"]
+        if not fits_workshop(learner):
+            raise InputError(
+                f"learning={self.params.learning} needs groups or messages, but the workshop has "
+                "only the team's reward."
+            )
+        learner.check_team([self.params.skills] * self.agents)
+
+    def skipped(self) -> Mapping[str, Sequence[str]]:
+        learner = self.methods["learning"]
+        cooling = () if learner.cools else ("temperature", "cooling", "uniform_plays")
+        return {"learning": cooling + (() if Sight.PARTNERS in learner.sees else ("max_partners",))}
+
+
+def _organisation(links: list[Pair], agents: int) -> list[Pair]:
+    """One link for each pair, with opposite arrows read as peers; connected, and with no cycle."""
+    pairs: dict[frozenset[int], Pair] = {}
+    for link in links:
+        first = pairs.setdefault(frozenset(link[:2]), link)
+        if first.directed != link.directed:
+            raise InputError(
+                f"A pair has one relation at most, but the network has {first} and {link}."
+            )
+        if first.source != link.source:
+            pairs[frozenset(link[:2])] = first._replace(directed=False)
+    graph = nx.Graph([link[:2] for link in pairs.values()])
+    graph.add_nodes_from(range(1, agents + 1))
+    if apart := set(graph) - nx.node_connected_component(graph, 1):
+        raise InputError(
+            f"The network must be connected, but agent {min(apart)} cannot reach agent 1."
+        )
+    hierarchy = nx.DiGraph([link[:2] for link in pairs.values() if link.directed])
+    if not nx.is_directed_acyclic_graph(hierarchy):
+        cycle = ", ".join(f"{edge[0]}>{edge[1]}" for edge in nx.find_cycle(hierarchy)[:10])
+        raise InputError(f"Superiors cannot form a cycle, but the network has {cycle}.")
+    return list(pairs.values())

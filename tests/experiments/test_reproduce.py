@@ -1,0 +1,70 @@
+"""`coordlab reproduce`, and how claims are judged."""
+
+import dataclasses
+
+import pandas as pd
+import pytest
+
+from coordlab.experiments import Experiment, run_experiment
+from coordlab.experiments.papers import search
+from coordlab.experiments.papers.findings import Size, judge
+from coordlab.experiments.papers.reproduce import STUDIES, reproduce
+from coordlab.experiments.storage import manifest
+from coordlab.model import InputError
+from coordlab.viz.reports import write_papers_report
+
+
+def test_table_1_end_to_end_and_resumed(coordlab, tmp_path):
+    coordlab("reproduce", "table1", "--out", "out")
+    parts = {path: path.stat().st_mtime_ns for path in (tmp_path / "out").rglob("*.parquet")}
+    assert "Each denser graph" in coordlab("reproduce", "table1", "--full", "--out", "out").stdout
+    assert parts == {
+        path: path.stat().st_mtime_ns for path in (tmp_path / "out").rglob("*.parquet")
+    }
+    table = pd.read_csv(tmp_path / "out/table1.csv")
+    assert table["paper"].tolist() == [71.1, 80.5, 89.3, 100]
+    assert table["skip"].tolist() == pytest.approx([77.1, 83.6, 90.7, 100], abs=1.2)
+    assert (tmp_path / "out/figure4.png").exists()
+    assert 'src="data:image/png' in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_somebody_elses_report_is_not_replaced(tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(InputError, match="not ours to replace"):
+        reproduce(["table1"], tmp_path, Size(full=False, problems=2, seed=1))
+
+
+def shrunk(experiment):
+    """The same settings, for a few steps of two runs."""
+    steps = {
+        "coordination": 200 if "0: " in experiment.cases[0].label else 25,
+        "graph-learning": 2,
+    }.get(experiment.model.name, 25)
+    cases = {each.label: each.scenario.chosen() | {"steps": steps} for each in experiment.cases}
+    return dataclasses.replace(Experiment.of(experiment.model, cases, seed=experiment.seed), runs=2)
+
+
+def test_every_study_reads_its_own_plan(tmp_path, monkeypatch):
+    def run(name, experiment):
+        return run_experiment(shrunk(experiment), tmp_path / name, jobs=1, export=False)
+
+    size = Size(full=False, problems=2, seed=1)
+    plan = {name: each for study in STUDIES.values() for name, each in study.plan(size).items()}
+    for study in STUDIES.values():  # Studies that share a folder must agree on what it holds.
+        for name, each in study.plan(size).items():
+            one, other = (manifest.describe(x, 1, tmp_path) for x in (each, plan[name]))
+            assert one == other
+    stored = {name: run(name, experiment) for name, experiment in plan.items()}
+    monkeypatch.setattr(search, "candidates", lambda: [{"unseen": "skip"}, {"unseen": "zero"}])
+    sections = [*(study.read(stored) for study in STUDIES.values()), search.search(run, size)]
+    findings = [each for section in sections for each in section.findings]
+    judge(findings)
+    assert {each.verdict for each in findings if "journal" in each.claim} == {"not tested"}
+    write_papers_report(sections, tmp_path, size)
+    assert {f"table{k}" for k in range(1, 7)} <= {
+        table.name for each in sections for table in each.tables
+    }
+    assert {f"figure{k}" for k in (4, 7, 8, 9, 10, 11)} <= {
+        path.stem for path in tmp_path.glob("*.png")
+    }
+    assert all(each.findings for each in sections[:-1])

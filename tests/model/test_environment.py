@@ -1,0 +1,44 @@
+"""The game, apart from our players."""
+
+import numpy as np
+import pytest
+
+from coordlab.model import CoordinationModel, InputError
+from coordlab.model.problems.game import Game
+
+checks = pytest.importorskip("pettingzoo.test")
+parallel_env = pytest.importorskip("coordlab.model.environment").parallel_env
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    "values",
+    [{}, {"graph": "random", "noise": 9}, {"problem": "examples/problems/meetings.yaml"}],
+)
+def test_pettingzoos_own_checks(values, root, monkeypatch):
+    monkeypatch.chdir(root)
+    checks.parallel_api_test(parallel_env(steps=20, **values), num_cycles=30)
+    checks.parallel_seed_test(lambda: parallel_env(steps=20, **values), num_cycles=30)
+
+
+def test_an_episode_pays_what_the_mesa_model_was_paid():
+    values = {"graph": "1>3", "noise": 20, "steps": 5}
+    model, env = CoordinationModel(**values, run_seed=4), parallel_env(**values)
+    model.run_model()
+    env.reset(seed=4)
+    for actions, reward in model.log:
+        seen, rewards, _, over, infos = env.step(dict(zip(env.agents, actions, strict=True)))
+        assert set(rewards.values()) == {reward}
+        assert seen["1"].tolist() == [actions[0], 4, actions[2], 4, 4, 4, 4]
+    assert all(over.values())
+    assert infos["1"]["mean"] == model.reward
+    with pytest.raises(InputError, match="Call reset"):
+        env.step({})
+    with pytest.raises(InputError, match="does not use temperature"):
+        parallel_env(temperature=3)
+
+
+def test_each_group_has_its_own_noise():
+    game = Game(CoordinationModel(n_agents=3, run_seed=1).problem, 3**0.5, 1, by_group=True)
+    parts = np.array([game.play([0, 0, 0]).group_rewards for _ in range(4000)])
+    assert np.cov(parts.T) == pytest.approx(np.eye(3), abs=0.1)
