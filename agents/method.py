@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
+from coordlab.agents.errors import InputError
+
 T = TypeVar("T")
 
 
@@ -44,6 +46,10 @@ class Option(Generic[T]):
     """Whether the dashboard shows it among the first settings."""
     name: str = ""
     """What users call it, if not by the name of the attribute."""
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(each, str) for each in self.choices):
+            raise InputError("An option's choices are words. For numbers, give low and high.")
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = self.name or name

@@ -2,10 +2,12 @@
 
 import itertools
 import math
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from pydantic import StrictInt
@@ -25,6 +27,8 @@ Values = dict[str, Any]
 
 
 def _word(name: str, value: Any) -> str:
+    if isinstance(value, nx.Graph):  # Its own text gives only its size.
+        value = f"{value} ({zlib.crc32(repr(list(value.edges(data=True))).encode()):08x})"
     return f"{name}={value.__name__ if isinstance(value, type) else value}"
 
 

@@ -44,7 +44,9 @@ def commands():
     return sorted({line.strip() for line in found if "SCHEDULER" not in line})
 
 
-@pytest.mark.parametrize("line", commands())
+@pytest.mark.parametrize(
+    "line", [pytest.param(x, marks=[pytest.mark.slow] * ("results/" in x)) for x in commands()]
+)
 def test_a_command_in_the_docs_runs(line, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "my-lessons").mkdir()

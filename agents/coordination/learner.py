@@ -162,7 +162,8 @@ class Learner(Agent, Method):
 
     def fault(self, reason: str) -> InputError:
         """An error that names this learner."""
-        return InputError(f"The learner {self.name!r}, agent {self.unique_id}: {reason}.")
+        name = vars(type(self)).get("name", type(self).__name__)
+        return InputError(f"The learner {name!r}, agent {self.unique_id}: {reason}.")
 
 
 def shown_to(

@@ -56,7 +56,8 @@ def run_experiment(
         with closing(_run(experiment, seed, parts, workers)) as finished:
             for batch in finished:
                 for job, result in batch:
-                    store.save(folder, job, result)
+                    if not resume.new_failure(folder, job, result):
+                        store.save(folder, job, result)
                     done += job.stop - job.start
                 report(done, total)
         results = Results(folder)
@@ -86,7 +87,7 @@ def _claim(
     else:
         with stage("Reading stored runs"):
             sound, failed, unwanted = resume.sort_parts(folder, old)
-        if reason := _why_not(folder, experiment, old, new, sound + failed, sound, workers):
+        if reason := _why_not(folder, experiment, old, new, sorted(sound + failed), workers):
             if not force:
                 raise InputError(
                     f"{folder} holds a different experiment: {reason}. Choose another folder, or "
@@ -108,7 +109,6 @@ def _why_not(
     old: Manifest,
     new: Manifest,
     stored: list[Part],
-    sound: list[Part],
     workers: Workers,
 ) -> str | None:
     """Why the stored runs cannot be joined by new ones, if they cannot."""
@@ -119,14 +119,15 @@ def _why_not(
             f"{folder} already holds runs up to {reached:,}. Ask for at least that many, or "
             "choose another folder."
         )
-    replays = _run(experiment, new["seed"], list(resume.sample(sound, old, new)), workers)
+    replays = _run(experiment, new["seed"], list(resume.sample(stored, old, new)), workers)
     with stage("Replaying stored runs"), closing(replays):
         for job, result in itertools.chain.from_iterable(replays):
             if difference := resume.disagreement(folder, job, result):
                 return (
                     f"the stored runs of [{experiment.cases[job.case].label}] {difference}. "
-                    "Coordlab, your own code or a file that it reads has changed, or your code "
-                    "draws random numbers that do not follow the seed"
+                    "Coordlab has corrected that result (see its changelog), or your own code or "
+                    "a file that it reads has changed, or your code draws random numbers that do "
+                    "not follow the seed"
                 )
     return None
 

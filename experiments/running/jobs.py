@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coordlab.agents.errors import described
+from coordlab.agents.errors import InputError, described
 from coordlab.experiments.statistics import Moments, Reals
 from coordlab.model import run_seeds
 from coordlab.model.core import progress
@@ -77,6 +77,9 @@ def _on_mesa(
             with progress.part(row, 1, len(seeds)):
                 model.run_model()
             metrics = np.array(list(model.metrics().values()), np.float64)
+            if np.isinf(metrics).any():
+                name = kind.metric_names[np.isinf(metrics).argmax()]
+                raise InputError(f"The metric {name} is infinite. Give None if it has no value.")
             series[row] = model.series()
         except Exception as error:
             columns["error"][row] = described(error)[:2000] or "failed"

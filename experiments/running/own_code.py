@@ -5,7 +5,7 @@ import hashlib
 import sys
 import sysconfig
 from collections.abc import Iterator
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -36,9 +36,12 @@ def digest(scenario: Scenario[Any]) -> str:
 
 
 def _is_library(thing: Any) -> bool:
-    name = getattr(thing, "__module__", None) or "builtins"
+    own = "__name__" if isinstance(thing, ModuleType) else "__module__"
+    name = getattr(thing, own, None) or "builtins"
     file = getattr(sys.modules.get(name), "__file__", None) or ""
-    return name == "builtins" or name.startswith("coordlab.") or file.startswith(_INSTALLED)
+    return name.partition(".")[0] in (*sys.stdlib_module_names, "coordlab") or file.startswith(
+        _INSTALLED
+    )
 
 
 def _pieces(thing: Any, seen: set[int]) -> Iterator[object]:
@@ -47,7 +50,7 @@ def _pieces(thing: Any, seen: set[int]) -> Iterator[object]:
         yield thing
     elif isinstance(thing, np.ndarray):
         yield hashlib.sha256(thing.tobytes()).hexdigest()
-    elif isinstance(thing, frozenset):
+    elif isinstance(thing, set | frozenset):
         yield sorted(map(repr, thing))
     elif isinstance(thing, tuple):
         for each in thing:
@@ -74,6 +77,12 @@ def _parts(thing: Any) -> tuple[Any, ...]:
         case type() if not _is_library(thing):
             members = [item for item in vars(thing).items() if item[0] not in _PLACES]
             return *thing.__bases__, *sorted(members, key=lambda item: item[0])
+        case ModuleType() if not _is_library(thing):
+            return tuple(item for item in vars(thing).items() if not item[0].startswith("__"))
+        case dict():
+            return tuple(thing.items())
+        case list():
+            return tuple(thing)
         case Option():
             return thing.name, thing.default
         case _ if not _is_library(type(thing)):

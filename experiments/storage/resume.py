@@ -44,9 +44,8 @@ def sort_parts(folder: Path, manifest: Manifest) -> tuple[list[Part], list[Part]
 def _consistent(runs: pa.Table, curves: pa.Table, manifest: Manifest) -> bool:
     """A metric that is also a curve ends that curve. This shows damage where checksums lack."""
     for name in set(manifest["metrics"]) & set(manifest["series_names"]):
-        values = runs[name].drop_null().to_numpy()
-        end = curves[f"{name}_mean"][-1].as_py()
-        if len(values) and not _close(np.append(values, values.mean()), np.append(values, end)):
+        values, end = runs[name].drop_null().to_numpy(), curves[f"{name}_mean"].to_numpy()[-1]
+        if len(values) and not abs(values.mean() - end) <= 1e-11 * np.abs(values).max():
             return False
     return True
 
@@ -57,14 +56,14 @@ def _spread(items: Sequence[T], count: int) -> list[T]:
     return [items[int(place)] for place in places]
 
 
-def sample(sound: Sequence[Part], old: Manifest, new: Manifest) -> Iterator[Part]:
+def sample(stored: Sequence[Part], old: Manifest, new: Manifest) -> Iterator[Part]:
     """The parts to replay. The more is known to have changed, the more there are.
 
     After an edit to the user's own code that is all of them, as an edit is often meant for rare
     cases. Otherwise it is the first and last of a bounded number of settings.
     """
     parts: dict[int, list[Part]] = {}
-    for part in sound:
+    for part in stored:
         parts.setdefault(part.case, []).append(part)
     settings = {index: new["settings"][index] for index in parts}
     upgraded = old["versions"][-1:] != new["versions"]
@@ -87,15 +86,29 @@ def sample(sound: Sequence[Part], old: Manifest, new: Manifest) -> Iterator[Part
             yield from _spread(parts[index], 2 if index in suspect else 1)
 
 
+def new_failure(folder: Path, job: Job, done: Done) -> str | None:
+    """The error of a run that had worked when it was stored, if there is one."""
+    path = Part.of(job).path(folder, "runs")
+    if not (any(done.columns["error"]) and path.exists()):
+        return None
+    stored = store.read_part(folder, Part.of(job), "runs")["error"].to_pylist()
+    pairs = zip(stored, done.columns["error"], strict=True)
+    return next((now for before, now in pairs if now and not before), None)
+
+
 def disagreement(folder: Path, job: Job, done: Done) -> str | None:
     """How a replayed job differs from the stored one, in any run's result or at any step."""
-    part, replayed = Part(job.case, job.start, job.stop), store.tables(job, done)
-    if error := next(filter(None, done.columns["error"]), None):
+    if error := new_failure(folder, job, done):
         return f"now fail ({error})"
-    for kind in "runs", "curves":
-        stored = store.read_part(folder, part, kind)
-        for name in stored.column_names:
-            before, now = (table[name].to_numpy() for table in (stored, replayed[kind]))
+    replayed = store.tables(job, done)
+    runs, curves = (store.read_part(folder, Part.of(job), kind) for kind in ("runs", "curves"))
+    worked = pa.compute.equal(runs["error"], "")
+    pairs = [(runs.filter(worked), replayed["runs"].filter(worked))]
+    if pa.compute.all(worked).as_py():
+        pairs.append((curves, replayed["curves"]))
+    for tables in pairs:
+        for name in tables[0].column_names:
+            before, now = (table[name].to_numpy() for table in tables)
             same = _close(before, now) if before.dtype.kind == "f" else (before == now).all()
             if not same and not name.endswith("_scatter"):
                 return f"now give another {name.removesuffix('_mean').removesuffix('_count')}"
@@ -103,6 +116,6 @@ def disagreement(folder: Path, job: Job, done: Done) -> str | None:
 
 
 def _close(one: np.ndarray, other: np.ndarray) -> bool:
-    """The two engines add up their means in different orders."""
-    size = np.abs(one[np.isfinite(one)]).max(initial=0)
-    return bool(np.allclose(one, other, rtol=0, atol=1e-11 * size, equal_nan=True))
+    """The engines add in different orders. One huge value must not excuse the small ones."""
+    size = min(1, np.abs(one[np.isfinite(one)]).max(initial=0))
+    return bool(np.allclose(one, other, rtol=1e-12, atol=1e-11 * size, equal_nan=True))

@@ -29,6 +29,11 @@ class Part(NamedTuple):
     start: int
     stop: int
 
+    @classmethod
+    def of(cls, job: Job) -> "Part":
+        """The runs of a job."""
+        return cls(job.case, job.start, job.stop)
+
     def path(self, folder: Path, kind: str) -> Path:
         """Its `runs`, `curves` or `series` file."""
         return folder / "parts" / f"{self.case:04}-{self.start:09}-{self.stop:09}.{kind}.parquet"
@@ -98,7 +103,7 @@ def save(folder: Path, job: Job, done: Done) -> None:
     """Store a finished job."""
     for kind, table in tables(job, done).items():
         outlined = table.replace_schema_metadata({"outline": _outline(table)})
-        with atomic(Part(job.case, job.start, job.stop).path(folder, kind)) as file:
+        with atomic(Part.of(job).path(folder, kind)) as file:
             pq.write_table(
                 outlined,
                 file,

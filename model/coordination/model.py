@@ -132,7 +132,7 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
 
     def _change(self, pair: Pair, linking: bool) -> None:
         self.setup.check_free_graph()
-        source, target = pair.source - 1, pair.target - 1
+        source, target = self.member(pair.source).index, self.member(pair.target).index
         if source == target:
             raise InputError("An agent cannot watch itself.")
         edges = [(source, target), (target, source)][: 1 if pair.directed else 2]

@@ -22,6 +22,10 @@ from coordlab.model.core.snapshot import Curve
 
 S = TypeVar("S", bound=Scenario[Any])
 Row = dict[str, float | None]
+_TAKEN = (
+    *("run", "run_seed", "step", "finished", "error"),
+    *("setting", "baseline", "runs", "failed", "command", "link"),
+)
 
 
 class Batch(NamedTuple):
@@ -74,6 +78,11 @@ class LabModel(PicturedModel, Generic[S]):
             cls.curves += tuple(Curve(cls.words.get(x, x), {x: x}) for x in added)
         cls.name, cls.title = own.get("name", cls.__name__), own.get("title", cls.__name__)
         cls.batch = own.get("batch")
+        taken = {*_TAKEN, *cls.parameters_type.model_fields}
+        if clash := taken & {*cls.metric_names, *cls.series_names, *cls.outcome_names}:
+            raise InputError(f"{cls.__name__}: results have a column {min(clash)!r} already.")
+        if "step" in own and cls.advance is LabModel.advance:
+            raise InputError(f"{cls.__name__}: define advance() in place of step().")
 
     @classmethod
     def prepare(cls, values: Mapping[str, Any], folder: Path | None = Path()) -> Any:
@@ -89,7 +98,10 @@ class LabModel(PicturedModel, Generic[S]):
         if setup is None:
             check_used([setup := self.prepare(values)])
         elif values:
-            raise InputError("Pass a scenario or keyword parameters, not both.")
+            raise InputError(
+                "Pass a scenario or keyword parameters, not both. A model's own defaults belong "
+                "in its parameters_type, not in __init__."
+            )
         self.setup: S = setup
         self.params = setup.params
         self.run_seed = seeds.pop() if seeds else _seed_from(rng)
@@ -100,6 +112,8 @@ class LabModel(PicturedModel, Generic[S]):
         self._busy = True
         self.build()
         self._building = self._busy = False
+        if hasattr(self, "datacollector"):
+            raise InputError("Coordlab makes the datacollector. Give its columns in measure().")
         self.row = self._measure()
         if missing := {*self.metric_names, *self.series_names} - set(self.row):
             raise InputError(f"{type(self).__name__}.measure() gives no {min(missing)!r}.")
@@ -149,17 +163,19 @@ class LabModel(PicturedModel, Generic[S]):
 
     def _measure(self) -> Row:
         about = {"run_seed": self.run_seed, "finished": not self.running}
-        return {**self.measure(), **self.graph_columns(), **about}
+        own = self.measure()
+        return own | {k: v for k, v in self.graph_columns().items() if k not in own} | about
 
     def metrics(self) -> Row:
         """The figures that sum up the run so far."""
         return {name: self.row[name] for name in self.metric_names}
 
     def series(self) -> NDArray[np.float64]:
-        """By step from 1, and by series. It is NaN after the end of a run that stopped early."""
-        table = np.full((self.params.steps, len(self.series_names)), np.nan)
+        """By step from 1, and by series. A run that stopped early keeps its last values."""
+        table = np.empty((self.params.steps, len(self.series_names)))
         for column, name in enumerate(self.series_names):
             table[: self.steps, column] = self.datacollector.model_vars[name][1:]
+            table[self.steps :, column] = np.nan if self.running else self.row[name]
         return table
 
     def apply_due_events(self) -> None:

@@ -35,7 +35,7 @@ def intervention(example: str, *, adds_agent: bool = False) -> Callable[[F], F]:
     """Offer a model's method as the intervention that `example` shows, such as `rate 0.2`.
 
     The method takes no argument, or one whose annotation says how to read it: an agent's class, a
-    `Pair` of agents, or a plain type such as `float`. To refuse, it raises InputError before it
+    `Pair` of ids, or a plain type such as `float`. To refuse, it raises InputError before it
     changes anything.
     """
 
@@ -71,7 +71,7 @@ class Event:
         return cls(step, kind, rest.strip())
 
     def read(self, form: Intervention, roster: Roster) -> tuple["Event", list[Any]]:
-        """The event with its agents written as ids, and its argument. An agent comes as its id."""
+        """The event with its agents written as ids, and its argument, which holds ids too."""
         text, values = self.argument, list[Any]()
         unreadable = InputError(
             f"Cannot read {quoted(self.action)}. Write it like '{form.example}'."
@@ -79,7 +79,8 @@ class Event:
         if (form.takes is None) != (not text):
             raise unreadable
         if form.takes is Pair:
-            values = [roster.link(text)]
+            source, target, directed = roster.link(text)
+            values = [Pair(roster[source], roster[target], directed)]
             text = roster.link_text(*values)
         elif form.names_agent:
             values = [roster[roster.find(text)]]

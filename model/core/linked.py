@@ -26,6 +26,7 @@ class LinkedModel(mesa.Model):
     }
     """The kinds of edge that the graph's statistics count, each with its column."""
 
+    _space: Any = None
     steps: int
     running: bool
     datacollector: mesa.DataCollector
@@ -51,7 +52,9 @@ class LinkedModel(mesa.Model):
 
     @property
     def space(self) -> Any:
-        """A copy of the graph for Mesa's own drawing, which needs nodes that count from 0."""
+        """The model's own Mesa space, or else a copy of the graph for Mesa to draw."""
+        if self._space is not None:
+            return self._space
         from mesa.space import NetworkGrid
 
         grid = NetworkGrid(nx.convert_node_labels_to_integers(self.graph.to_undirected()))
@@ -59,6 +62,10 @@ class LinkedModel(mesa.Model):
             agent.pos = None
             grid.place_agent(agent, place)
         return grid
+
+    @space.setter
+    def space(self, own: Any) -> None:
+        self._space = own
 
     def member(self, agent: Id) -> Any:
         """The agent with this id."""

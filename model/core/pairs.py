@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from coordlab.agents.errors import InputError, quoted, unknown
 
 
 class Pair(NamedTuple):
-    """An edge between two agents, by number."""
+    """An edge between two agents: by id in an intervention, and otherwise by number."""
 
-    source: int
-    target: int
+    source: Any
+    target: Any
     directed: bool
 
     def __str__(self) -> str:

@@ -158,9 +158,17 @@ class Parameters(Spec):
 
     @classmethod
     def option_name(cls, slot: str, name: str) -> str:
-        """What an option is called here. A name that is taken gets the slot's name in front."""
-        earlier = list(cls.slots)[: list(cls.slots).index(slot)]
-        taken = any(name in each.declared() for s in earlier for each in cls.slots[s].values())
+        """What an option is called here. A name that is taken gets the slot's name in front.
+
+        Built-in methods have the first claim to a name, and then the earlier slot.
+        """
+        claims = (
+            (not is_built_in(each), place, owner)
+            for place, (owner, methods) in enumerate(cls.slots.items())
+            for each in methods.values()
+            if name in each.declared()
+        )
+        taken = min(claims, default=(slot,))[-1] != slot
         return f"{slot}_{name}" if taken or name in cls.model_fields else name
 
     @classmethod

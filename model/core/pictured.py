@@ -1,6 +1,8 @@
 """The part of a model that says what pictures show. They know agents by number."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from numbers import Integral
 from typing import Any, ClassVar
 
 from coordlab.agents.panels import Panel, facts
@@ -24,9 +26,17 @@ class PicturedModel(LinkedModel):
         return {edge.kind: words[edge.kind] for edge in self.drawn_edges()}
 
     def node(self, agent: Any) -> Node:
-        """How an agent is drawn. By default a whole number in its `action` gives its colour."""
-        action = getattr(agent, "action", None)
-        return Node(agent.number, *(() if action is None else (int(action), str(action))))
+        """How an agent is drawn. By default its `action` gives its colour."""
+        number, action = self.roster.numbers[agent.unique_id], getattr(agent, "action", None)
+        if action is None:
+            return Node(number)
+        if isinstance(action, Integral):
+            return Node(number, int(action), str(action))
+        return Node(number, self._colours.setdefault(str(action), len(self._colours)), str(action))
+
+    @cached_property
+    def _colours(self) -> dict[str, int]:
+        return {}
 
     def drawn_edges(self) -> list[Edge]:
         """The graph's edges, with a pair of peers once."""
@@ -47,7 +57,8 @@ class PicturedModel(LinkedModel):
 
     def inspect(self, kind: str, numbers: Sequence[int]) -> Inspection | None:
         """Look inside an `agent` or an `edge`; None if it is not there."""
-        present, names = {each.number: each for each in self.members.values()}, self.labels()
+        present = {self.roster.numbers[node]: each for node, each in self.members.items()}
+        names = self.labels()
         agents = [present.get(number) for number in numbers]
         if not all(agents) or len(agents) != {"agent": 1, "edge": 2}.get(kind):
             return None

@@ -58,8 +58,9 @@ class Roster:
         new = max(whole, default=len(self.ids)) + 1
         while str(new) in self._known:
             new += 1
-        self._enter(new)
-        return new
+        named = self.ids and all(isinstance(each, str) for each in self.ids)
+        self._enter(str(new) if named else new)
+        return self.ids[-1]
 
     def __getitem__(self, number: int) -> Id:
         return self.ids[number - 1]
@@ -115,6 +116,6 @@ class Roster:
         return found[0]
 
     def link_text(self, link: Pair) -> str:
-        """A pair as an event writes it."""
+        """A pair of ids as an event writes it."""
         mark = ">" if link.directed else "-"
-        return f"{self.text(self[link.source])}{mark}{self.text(self[link.target])}"
+        return f"{self.text(link.source)}{mark}{self.text(link.target)}"

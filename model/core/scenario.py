@@ -7,8 +7,10 @@ from typing import Any, Generic, Self, TypeVar
 
 from coordlab.agents.errors import InputError, naming, unknown
 from coordlab.agents.method import Method
+from coordlab.agents.registry import is_built_in
 from coordlab.model.core.events import Intervention, declared_by, parse_events
 from coordlab.model.core.named_graph import NamedGraph
+from coordlab.model.core.pairs import Pair
 from coordlab.model.core.parameters import Parameters, Plain
 from coordlab.model.core.roster import Id, Roster, join_names, split_names, typed_ids
 from coordlab.model.problems.problem import Problem
@@ -125,7 +127,9 @@ class Scenario(Generic[P]):
             form = self.intervention(event.kind)
             if event.step >= steps:
                 raise InputError(f"The event '{event}' comes too late for a run of {steps} steps.")
-            if self.agents:
+            names_agents = form.names_agent or form.takes is Pair
+            known = self.agents and (event.step == 0 or is_built_in(self.model))
+            if known or not names_agents:  # Other models may create agents as they run.
                 with naming(f"the event '{event}'"):
                     event.read(form, roster)
             if form.adds_agent:

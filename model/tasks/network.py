@@ -188,7 +188,7 @@ class NetworkModel(LabModel[S]):
         self._relate(*self._ends(pair), UNRELATED)
 
     def _ends(self, pair: Pair) -> tuple[Worker, Worker]:
-        return self.member(self.roster[pair.source]), self.member(self.roster[pair.target])
+        return self.member(pair.source), self.member(pair.target)
 
     def _relate(self, one: Worker, other: Worker, state: Relation) -> None:
         if one is not other and one.relation_to(other) == state:

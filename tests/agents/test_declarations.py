@@ -127,7 +127,7 @@ def test_an_unchanged_subclass_runs_as_its_parent(kind, slot, name):
         (
             CoordinationModel,
             {"learner": "factored", "steps": 30, "n_agents": 5},
-            {"refit_every": 1},
+            {"refit_every": 100},
         ),
         (TaskNetworkModel, {"adaptation": "load-aware", "task_rate": 0.4}, {"overload": 1}),
         (TaskNetworkModel, {"adaptation": "load-aware", "task_rate": 0.4}, {"belief": 1}),

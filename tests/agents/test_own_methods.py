@@ -51,6 +51,7 @@ def test_local_search_finds_a_small_optimum():
 
 
 @pytest.mark.parametrize("values", [{"problem": "random-weights"}, {"noise": 50}])
+@pytest.mark.slow
 def test_factored_beats_jal(tmp_path, values):
     gain = lead(
         tmp_path,
@@ -63,6 +64,7 @@ def test_factored_beats_jal(tmp_path, values):
     assert gain.mean > gain.ci95
 
 
+@pytest.mark.slow
 def test_load_aware_beats_k_adapt_under_overload(tmp_path):
     heavy = {"n_agents": 30, "task_rate": 0.22, "steps": 1200}
     gain = lead(
@@ -127,6 +129,7 @@ def test_our_methods_read_no_secret_but_a_cheat_is_caught(forbidden_reads):
     assert {"problem", "payoffs"} <= set(forbidden_reads)
 
 
+@pytest.mark.slow
 def test_factored_ends_within_3_percent_of_the_optimum():
     models = [CoordinationModel(learner="factored", run_seed=seed) for seed in range(30)]
     for model in models:
@@ -135,6 +138,7 @@ def test_factored_ends_within_3_percent_of_the_optimum():
 
 
 @pytest.mark.parametrize("problem", ["clustered", "random-weights"])
+@pytest.mark.slow
 def test_discover_does_better_than_the_matched_graph(problem):
     gains = []
     for seed in range(20):
@@ -172,6 +176,7 @@ def test_discover_cannot_reach_the_tables_and_spends_1000_plays():
     assert sealed.game.plays == sealed.metrics()["plays"] == 1000
 
 
+@pytest.mark.slow
 def test_the_frequency_maximum_example_finds_the_climbing_games_prize(coordlab, root):
     words = (
         "run",

@@ -44,6 +44,7 @@ def shrunk(experiment):
     return dataclasses.replace(Experiment.of(experiment.model, cases, seed=experiment.seed), runs=2)
 
 
+@pytest.mark.slow
 def test_every_study_reads_its_own_plan(tmp_path, monkeypatch):
     def run(name, experiment):
         return run_experiment(shrunk(experiment), tmp_path / name, jobs=1, export=False)

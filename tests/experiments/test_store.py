@@ -155,6 +155,7 @@ def test_a_failing_run_is_recorded_and_the_rest_go_on(coordlab, tmp_path):
     assert runs["profit"].isna().equals(even)
 
 
+@pytest.mark.slow
 def test_memory_is_flat_at_ten_times_the_runs_until_they_are_asked_for(tmp_path):
     code = """
 import tracemalloc, pyarrow

@@ -144,7 +144,9 @@ def test_mesas_own_visualisation_shows_the_network(name):
     _, context = solara.render(mesa_page(name, n_agents=8, run_seed=1), handle_error=False)
     assert len(context.find(ipywidgets.Image)) >= 3  # The network, and the charts.
     context.close()
-    axes = draw_space(MODELS[name](n_agents=8).space, lambda _: AgentPortrayalStyle())
+    model = MODELS[name](n_agents=8, run_seed=1)
+    model.step()  # Mesa's own drawing needs at least one edge.
+    axes = draw_space(model.space, lambda _: AgentPortrayalStyle())
     assert len(axes.collections[0].get_offsets()) == 8
 
 

@@ -33,6 +33,7 @@ def means(folder, model, cases, runs):
 
 
 @pytest.mark.parametrize("problem", LJAL)
+@pytest.mark.slow
 def test_each_graph_gives_its_own_figures_and_no_other_does(tmp_path, problem):
     tolerance, figures = LJAL[problem]
     cases = {
@@ -55,6 +56,7 @@ def test_the_mean_optimum_is_right_and_a_good_guess_is_not(tmp_path, problem, op
     assert row["reward"] != pytest.approx(optimum, abs=tolerance)
 
 
+@pytest.mark.slow
 def test_each_rule_gives_its_own_figures_and_no_other_does(tmp_path):
     """Profit cannot tell static from random, or K-Adapt from Learn-Adapt. Their effort can."""
     trades = 50 * 19 * 0.1  # Agents, rounds and the chance to trade a link, at two changes each.
@@ -79,6 +81,7 @@ def test_each_rule_gives_its_own_figures_and_no_other_does(tmp_path):
         assert passing == [name]
 
 
+@pytest.mark.slow
 def test_the_workshop_gives_its_figure_only_if_it_learns(tmp_path):
     cases = {way: {"learning": way} for way in ("ljal", "none")}
     shares = means(tmp_path, "workshop", cases, 6)["profit_share"]

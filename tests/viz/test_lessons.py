@@ -11,6 +11,7 @@ OWN = 'title = "Été"\nmodel = "coordination"\nquestion = "Why?"\n'
 
 
 @pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.slow
 def test_the_claim_holds_over_many_seeds(name, tmp_path):
     assert LESSONS[name].seed == 1
     assert LESSONS[name].check(tmp_path, jobs=1)
@@ -28,6 +29,7 @@ def test_profit_drops_at_the_shift_and_recovers():
         assert change.mean > change.ci95
 
 
+@pytest.mark.slow
 def test_two_of_the_cluster_follow_the_third_in_about_half_of_all_runs():
     def led(**changes):
         count = 0

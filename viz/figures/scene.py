@@ -40,7 +40,9 @@ def draw_graph(
     scale: float = 1.0,
 ) -> list[Line2D]:
     """Draw agents, edges and tokens, and return handles for a legend."""
-    nodes = snapshot["nodes"]
+    if not (nodes := snapshot["nodes"]):
+        axes.set_axis_off()
+        return []
     place = {node.number: np.multiply(layout[node.number], (_WIDE, 1)) for node in nodes}
     radius = min(0.13, 0.42 / math.sqrt(len(nodes)))
     handles = _draw_edges(axes, [*beneath, *snapshot["edges"]], place, radius, scale)

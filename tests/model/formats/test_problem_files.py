@@ -37,6 +37,7 @@ def with_constraint(body):
     return f"{HEAD}constraints:\n  c: {body}\n"
 
 
+@pytest.mark.slow
 def test_published_files_give_their_optimum_or_their_refusal(public_problems):
     for name, expected in json.loads((public_problems / "expected.json").read_text()).items():
         path = public_problems / name

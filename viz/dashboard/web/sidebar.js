@@ -46,7 +46,7 @@ class Sidebar {
   }
 
   showInspection(inspection, gone) {
-    const kinds = this.page.lab.interventions.includes("rate") ? "an agent, a link or a token" : "an agent or an edge";
+    const kinds = "rate" in this.page.lab.interventions ? "an agent, a link or a token" : "an agent or an edge";
     if (inspection) return fill(this.inspector, h("h2", {}, inspection.title), inspection.panels.map(panel));
     fill(this.inspector,
       h("p.hint", {}, gone ? "That one is not there at this step. " : "", `Click ${kinds} to look inside.`),
