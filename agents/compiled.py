@@ -7,6 +7,16 @@ from typing import Any, TypeVar, cast
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+def cached_jit(function: Callable[..., Any], **options: Any) -> Any:
+    """Numba's `njit`. The machine code is kept on disk, if any place for it can be written."""
+    import numba
+
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:
+        return numba.njit(**options)(function)
+
+
 def compiled(*helpers: Callable[..., Any]) -> Callable[[F], F]:
     """A decorator. `helpers` are the plain functions that the decorated one calls."""
 
@@ -17,7 +27,7 @@ def compiled(*helpers: Callable[..., Any]) -> Callable[[F], F]:
 
             for helper in helpers:
                 numba.extending.register_jitable(helper)
-            return numba.njit(cache=True)(function)
+            return cached_jit(function)
 
         return cast(F, functools.wraps(function)(lambda *values: machine_code()(*values)))
 

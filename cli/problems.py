@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 def solve(file: Path, values: dict[str, str], as_json: bool, **settings: Any) -> None:
     """Learn a good assignment for a problem FILE, from the global reward alone.
 
-    FILE is pyDCOP YAML, DIMACS .col (with --set colours=N) or a CSV payoff table.
+    FILE is pyDCOP YAML, XCSP, .wcsp, DIMACS .col (with --set colours=N) or a payoff table.
     """
     from coordlab import experiments
 

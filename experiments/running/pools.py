@@ -18,6 +18,7 @@ from typing import Any
 
 import cloudpickle
 import loky
+import psutil
 from loky.backend import get_context
 
 import coordlab.agents
@@ -165,14 +166,16 @@ def start_worker(parent: int, niceness: int) -> None:
     """Call this first in a worker process, so that it ends when its parent does, and no sooner."""
 
     def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(psutil.NoSuchProcess):  # Windows does not give an orphan a new parent.
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     if os.name == "posix":
         os.nice(niceness)
-        threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _start_reporting(parent: int, niceness: int, reports: Any) -> None:

@@ -16,9 +16,7 @@ class TeamParameters(Parameters):
 
     slots = {"learner": LEARNERS}
 
-    problem: Any = parameter(
-        "clustered", "A built-in problem, or a .yaml, .col or .csv file.", main=True
-    )
+    problem: Any = parameter("clustered", "A built-in problem, or a problem file.", main=True)
     n_agents: int = parameter(
         7,
         "Agents: 7, or 5 for the bandit. Games and files fix their own.",
@@ -59,7 +57,7 @@ class TeamParameters(Parameters):
     )
     colours: int | None = parameter(None, "Colours, for a DIMACS .col file.", 1, MAX_VALUES)
     objective: Objective | None = parameter(
-        None, "Whether a CSV table holds payoffs (max) or costs (min)."
+        None, "Whether a payoff table holds payoffs (max) or costs (min)."
     )
 
     @classmethod
@@ -76,8 +74,7 @@ class CoordinationParameters(TeamParameters):
     )
     graph: Any = parameter(
         "matched",
-        "Who watches whom: a name, edges such as 1-2,3>1 (3 watches 1), or a .csv or .graphml "
-        "file.",
+        "Who watches whom: a name, edges such as 1-2,3>1 (3 watches 1), or a graph file.",
         main=True,
     )
     degree: int = parameter(

@@ -11,7 +11,7 @@ import numpy as np
 
 from coordlab.agents.coordination.choice import COLDEST
 from coordlab.agents.coordination.learner import Learner
-from coordlab.agents.errors import InputError, unknown
+from coordlab.agents.errors import InputError, naming, unknown
 from coordlab.agents.method import Sight
 from coordlab.model.coordination.parameters import (
     GRAPHS,
@@ -19,9 +19,10 @@ from coordlab.model.coordination.parameters import (
     GraphLearningParameters,
     TeamParameters,
 )
+from coordlab.model.core.named_graph import NamedGraph
 from coordlab.model.core.pairs import Pair, check_pairs, format_pairs, parse_pairs
 from coordlab.model.core.randomness import Seeds, keys, uniforms
-from coordlab.model.core.roster import Roster
+from coordlab.model.core.roster import Id, Roster
 from coordlab.model.core.scenario import Scenario
 from coordlab.model.engine.plan import Integers, bytes_needed
 from coordlab.model.engine.teams import plan_tables
@@ -134,11 +135,11 @@ class TeamScenario(Scenario[P]):
         elif isinstance(given, Path) or str(given).lower().endswith(PROBLEM_SUFFIXES):
             self.own_problem = load_problem(locate(given, folder), params.colours, params.objective)
         elif str(given) not in builtin.NAMES:
-            raise unknown("problem", given, [*builtin.NAMES, "or a .yaml, .col or .csv file"])
+            raise unknown("problem", given, [*builtin.NAMES, "or a problem file"])
         problem = self.own_problem
         self.replace(problem=str(problem or given))
         if params.objective not in (None, problem.objective if problem else "max"):
-            raise InputError(f"objective applies to CSV tables only; {given} has its own.")
+            raise InputError(f"objective applies to payoff tables only; {given} has its own.")
 
         if problem:
             _ = problem.scale  # This tries a reward function, and may refuse it.
@@ -211,10 +212,10 @@ class CoordinationScenario(TeamScenario[CoordinationParameters]):
         given = self.params.graph
         names = self.labels or [str(k + 1) for k in range(self.agents)]
         if brought := brought_graph(given, folder):
-            self.brought, pairs = brought, brought.links(names)
-            by_name = set(brought.labels) <= set(names)
-            first = 1 if by_name else min(1, *map(int, brought.labels))
-            self.adopt(names if by_name else range(first, first + len(names)))
+            with naming(brought.source):
+                numbers = brought.numbers(names)
+                pairs = brought.pairs(numbers)
+            self._adopt_graph(brought, numbers, names)
         elif isinstance(given, str) and set(given) & set("->"):
             roster = Roster(range(1, len(names) + 1), names) if counted else self.roster()
             pairs = [roster.link(edge) for edge in given.split(",") if edge.strip()]
@@ -222,6 +223,21 @@ class CoordinationScenario(TeamScenario[CoordinationParameters]):
             raise unknown("graph", given, [*GRAPHS, "or edges such as 1-2,3>1"])
         check_pairs(pairs, self.agents)
         self.replace(graph=format_pairs(pairs) or "independent")
+
+    def _adopt_graph(
+        self, graph: NamedGraph, numbers: Mapping[Id, int], names: Sequence[str]
+    ) -> None:
+        """The agents take the graph's ids: its names, or its numbers from 0 or from 1."""
+        if all(str(node) == str(number - 1) for node, number in numbers.items()):
+            self.adopt(range(len(names)))
+        elif any(str(node) != str(number) for node, number in numbers.items()):
+            self.adopt(names)
+        ids = self.roster().ids
+        own = {n: n if str(n) == str(ids[k - 1]) else ids[k - 1] for n, k in numbers.items()}
+        self.brought = graph.renamed(own)
+        if not self.labels:
+            labels = {number: graph.label(node) for node, number in numbers.items()}
+            self.labels = [labels.get(number, "") for number in range(1, len(names) + 1)]
 
     def draw_graph(self, run_seed: int) -> list[set[int]]:
         """The graph of one run."""

@@ -3,46 +3,83 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from coordlab.agents.errors import unknown
+from coordlab.agents.errors import InputError, quoted, unknown
 from coordlab.model.core.pairs import Pair
+from coordlab.model.core.roster import Attributes, Id
 
 
 @dataclass(frozen=True)
 class NamedGraph:
-    """Edges between labels, before the labels are matched to agents."""
+    """Edges between nodes, before the nodes are matched to agents."""
 
-    labels: list[str]
-    edges: list[tuple[str, str, bool]]
+    source: str
+    """The file's name, for messages."""
+    nodes: Attributes
+    """Each node's attributes, by its id. Its name, if it has one, is under `label`."""
+    edges: Sequence[tuple[Id, Id, bool]]
     """Source, target, and whether the edge is directed."""
-    nodes: Mapping[Any, Mapping[str, Any]]
-    """Each node's own id, in the order of `labels`, with its attributes."""
-    attributes: Mapping[tuple[Any, Any], Mapping[str, Any]]
-    """Of the edges, by the ids of their ends."""
+    attributes: Mapping[tuple[Id, Id], Mapping[str, Any]]
+    """Of the edges, by their ends."""
 
-    @property
-    def numbered(self) -> bool:
-        """Whether every label is a whole number."""
-        return all(re.fullmatch("[0-9]{1,9}", label) for label in self.labels)
+    def label(self, node: Id) -> str:
+        """A node's name, or else its id."""
+        return str(self.nodes[node].get("label", node))
 
-    @property
-    def consecutive(self) -> bool:
-        """Whether the labels count up from 0 or from 1, without a gap."""
-        numbers = sorted(map(int, self.labels)) if self.numbered else []
-        return bool(numbers) and numbers[0] <= 1 and numbers[-1] - numbers[0] + 1 == len(numbers)
+    @cached_property
+    def _whole(self) -> dict[Id, int] | None:
+        """The ids as whole numbers, if they all are."""
+        if all(re.fullmatch("[0-9]{1,9}", str(node)) for node in self.nodes):
+            return {node: int(str(node)) for node in self.nodes}
+        return None
 
-    def numbers(self, names: Sequence[str]) -> dict[str, int]:
-        """Each label's agent: by name, else by number, counted from 0 if a label is 0."""
-        by_name = {name: number for number, name in enumerate(names, start=1)}
-        if all(label in by_name for label in self.labels):
-            return {label: by_name[label] for label in self.labels}
-        if not self.numbered:
-            raise unknown("agent", next(x for x in self.labels if x not in by_name), names)
-        offset = any(int(label) == 0 for label in self.labels)
-        return {label: int(label) + offset for label in self.labels}
+    def in_order(self) -> list[Id]:
+        """The nodes by number if they count up from 0 or 1, and otherwise as they came."""
+        whole = self._whole or {}
+        numbers = sorted(whole.values())
+        if numbers and numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[-1] + 1)):
+            return sorted(whole, key=whole.__getitem__)
+        return list(self.nodes)
 
-    def links(self, names: Sequence[str]) -> list[Pair]:
-        """The edges between agents' numbers."""
-        numbers = self.numbers(names)
+    def numbers(self, names: Sequence[str]) -> dict[Id, int]:
+        """Each node's place among these agents: by its label, else by its id, else by its number.
+
+        Numbers count from 0 if a node is 0. A label that is no agent's name is an error, and no
+        reason to go by the ids, unless the agents have only numbers themselves.
+        """
+        places = {name: number for number, name in enumerate(names, start=1)}
+        labels = {node: self.label(node) for node in self.nodes}
+        distinct = len(set(labels.values())) == len(labels)
+        if distinct and all(label in places for label in labels.values()):
+            return {node: places[label] for node, label in labels.items()}
+        named = not all(name.isdigit() for name in names)
+        if all(str(node) in places for node in self.nodes):
+            return {node: places[str(node)] for node in self.nodes}
+        strange = [x for x in labels.values() if x not in places]
+        if self._whole is None or (named and not all(x.isdigit() for x in labels.values())):
+            if not strange:
+                raise InputError("two nodes have the same label.")
+            raise unknown("agent", next((x for x in strange if not x.isdigit()), strange[0]), names)
+        offset = 0 in self._whole.values()
+        for node, number in self._whole.items():
+            if number + offset > len(names):
+                raise InputError(f"the node {node} is past the last of the {len(names)} agents.")
+        return {node: number + offset for node, number in self._whole.items()}
+
+    def pairs(self, numbers: Mapping[Id, int]) -> list[Pair]:
+        """The edges between the agents with these numbers."""
+        for a, b, _ in self.edges:
+            if numbers[a] == numbers[b]:
+                raise InputError(f"{quoted(self.label(a))} has an edge to itself. Remove it.")
         return [Pair(numbers[a], numbers[b], directed) for a, b, directed in self.edges]
+
+    def renamed(self, ids: Mapping[Id, Id]) -> "NamedGraph":
+        """The same graph, with other ids."""
+        return NamedGraph(
+            self.source,
+            {ids[node]: data for node, data in self.nodes.items()},
+            [(ids[a], ids[b], directed) for a, b, directed in self.edges],
+            {(ids[a], ids[b]): data for (a, b), data in self.attributes.items()},
+        )

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from coordlab.agents.compiled import cached_jit
 from coordlab.agents.coordination.ljal import Estimation
 from coordlab.model.engine import dense, listed
 from coordlab.model.engine.lanes import (
@@ -203,7 +204,7 @@ def _play_block(
 def _compile(
     digest: str,
 ) -> Callable[[Layout, Memory, Estimation, World, Record, int, int], None]:
-    @njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+    @partial(cached_jit, nogil=True, _nrt=False, error_model="numpy")
     def play_stretch(
         layout: Layout,
         memory: Memory,

@@ -1,18 +1,19 @@
 """The compiled loop behind `normals.py`."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from coordlab.agents.compiled import cached_jit
 from coordlab.model.engine.lanes import load, spread, store
 from coordlab.model.engine.maths import SOURCE_DIGEST, normal_pair, uniform
 from coordlab.model.engine.plan import WIDTH, Reals
 
 
 def _compile(digest: str) -> Callable[..., None]:
-    @njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+    @partial(cached_jit, nogil=True, _nrt=False, error_model="numpy")
     def fill(
         keys: NDArray[np.uint64], lanes: NDArray[np.uint64], spreads: Reals, length: int, out: Reals
     ) -> None:

@@ -15,18 +15,24 @@ def read_dimacs(text: str, colours: int | None, name: str) -> Problem:
     if colours is None:
         raise InputError("a colouring needs a number of colours. Add --set colours=N.")
     vertices, edges = _graph(text)
+    loops = sum(a == b for a, b in edges)
+    edges = [(a, b) for a, b in edges if a != b]
     check_cells(len(edges) * colours**2)
     same = np.eye(colours)
     domains = {str(vertex): range(1, colours + 1) for vertex in range(1, vertices + 1)}
     constraints = [Constraint(f"{a}-{b}", (str(a), str(b)), same, same) for a, b in edges]
-    return Problem.from_tables(domains, constraints, "min", name)
+    problem = Problem.from_tables(domains, constraints, "min", name)
+    if loops:
+        problem.notes = [f"edges from a vertex to itself are skipped: {loops:,} here."]
+    return problem
 
 
 def _graph(text: str) -> tuple[int, list[tuple[int, int]]]:
     vertices = declared = listed = 0
     edges: dict[tuple[int, int], None] = {}
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
-        if not line or line[0] in "cC":
+        # Besides comments, the format has vertex weights (n), positions (d, v) and settings (x).
+        if not line or line[0] in "cC#%" or (vertices and re.match(r"[ndvx]\s", line)):
             continue
         header = re.fullmatch(r"p\s+(?:edges?|col)\s+([0-9]{1,9})\s+([0-9]{1,9})", line)
         edge = re.fullmatch(r"e\s+([0-9]{1,9})\s+([0-9]{1,9})", line)
@@ -39,10 +45,8 @@ def _graph(text: str) -> tuple[int, list[tuple[int, int]]]:
                 )
         elif edge and vertices:
             a, b = sorted((int(edge[1]), int(edge[2])))
-            if not 1 <= a < b <= vertices:
-                raise InputError(
-                    f"line {number}: an edge joins two different vertices from 1 to {vertices}."
-                )
+            if not 1 <= a <= b <= vertices:
+                raise InputError(f"line {number}: an edge joins two vertices from 1 to {vertices}.")
             edges[a, b] = None
             listed += 1
             if len(edges) > MAX_EDGES:

@@ -1,24 +1,21 @@
-"""Graphs that users bring: from networkx, an edge-list CSV or GraphML."""
+"""Graphs that users bring: from networkx, GraphML, an edge list or an adjacency matrix."""
 
 import re
-import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
+from typing import Any
 
 import networkx as nx
 
-from coordlab.agents.errors import InputError, naming, quoted, unknown
+from coordlab.agents.errors import naming, unknown
 from coordlab.model.core.named_graph import NamedGraph
-from coordlab.model.core.roster import typed_ids
-from coordlab.model.formats.spreadsheet import read_sheet
+from coordlab.model.core.roster import Attributes, Id, typed_ids
+from coordlab.model.formats.edge_table import BOTH_WAYS, KINDS, ONE_WAY, Edges, read_edge_table
+from coordlab.model.formats.graphml import read_graphml
+from coordlab.model.formats.spreadsheet import TABLE_SUFFIXES
 from coordlab.model.formats.text import as_text, locate, read_bytes
 
-GRAPH_SUFFIXES = (".csv", ".tsv", ".graphml")
-_BOTH_WAYS = {"peer", "peers", "both", "mutual", "undirected", "-"}
-_ONE_WAY = {"hierarchy", "watches", "directed", ">"}
-_HEADERS = ("source", "target"), ("from", "to"), ("watcher", "watched"), ("superior", "subordinate")
-_KIND_HEADINGS = ("kind", "type", "relation", "relationship", "direction")
-_IGNORED_HEADINGS = ("", "id", "label", "weight")
+GRAPH_SUFFIXES = (*TABLE_SUFFIXES, ".graphml")
 
 
 def brought_graph(value: object, folder: Path | None) -> NamedGraph | None:
@@ -26,7 +23,9 @@ def brought_graph(value: object, folder: Path | None) -> NamedGraph | None:
     if isinstance(value, NamedGraph):
         return value
     if isinstance(value, nx.Graph):
-        return from_networkx(value)
+        edges = [(a, b, value.is_directed(), data) for a, b, data in value.edges(data=True)]
+        with naming("the graph"):
+            return _named("the graph", dict(value.nodes(data=True)), edges)
     if isinstance(value, Path) or str(value).lower().endswith(GRAPH_SUFFIXES):
         path = locate(str(value), folder)
         return read_graph(str(path), read_bytes(path))
@@ -36,86 +35,44 @@ def brought_graph(value: object, folder: Path | None) -> NamedGraph | None:
 def read_graph(name: str, content: bytes) -> NamedGraph:
     """Read a graph file's content, by the ending of its name."""
     with naming(name):
-        text = as_text(content)
-        return _from_graphml(text) if name.lower().endswith(".graphml") else _from_csv(text)
+        read = read_graphml if name.lower().endswith(".graphml") else read_edge_table
+        graph = _named(name, *read(as_text(content)))
+    ids, labels = list(map(str, graph.nodes)), list(map(graph.label, graph.nodes))
+    # Programs such as yEd and igraph make up ids like n0. A number as a label would hide an id.
+    made_up = all(re.fullmatch(r"n[0-9]+(::n[0-9]+)*", each) for each in ids)
+    if len(set(labels)) == len(labels) and (made_up or all(map(str.isdigit, labels))):
+        ids = labels
+    return graph.renamed(dict(zip(graph.nodes, typed_ids(ids), strict=True)))
 
 
-def from_networkx(graph: nx.Graph) -> NamedGraph:
-    """An undirected graph's edges run both ways. A `kind` on an edge has the last word."""
-    edges = [
-        (str(a), str(b), _directed(kind, graph.is_directed()))
-        for a, b, kind in graph.edges(data="kind")
-    ]
-    attributes = {(a, b): dict(data) for a, b, data in graph.to_directed().edges(data=True)}
-    nodes = {node: dict(data) for node, data in graph.nodes(data=True)}
-    return NamedGraph([str(node) for node in graph], edges, nodes, attributes)
+def _attribute(data: Mapping[Any, Any], *names: str) -> Any:
+    """The first of these attributes that is filled in, whatever its capitals."""
+    found = {str(name).lower(): value for name, value in data.items()}
+    return next((found[name] for name in names if str(found.get(name, "")).strip()), None)
 
 
-def _directed(kind: object, default: bool) -> bool:
-    word = str(kind or "").lower()
-    if word and word not in _BOTH_WAYS | _ONE_WAY:
-        raise unknown("kind of edge", kind, sorted(_BOTH_WAYS | _ONE_WAY))
-    return word in _ONE_WAY if word else default
+def _named(source: str, nodes: Attributes, edges: Edges) -> NamedGraph:
+    labelled = {}
+    for node, data in nodes.items():
+        label = _attribute(data, "label", "name")
+        labelled[node] = {**data} if label is None else {**data, "label": str(label)}
+    if any(data.get("kind") in ("peer", "hierarchy") for *_, data in edges):
+        # A workshop's own graph: whom its agents watch is no part of the organisation.
+        edges = [x for x in edges if not (x[3].get("kind") == "watches" and x[3].get("watches"))]
+    pairs, attributes = [], dict[tuple[Id, Id], Mapping[str, Any]]()
+    for a, b, directed, data in edges:
+        pairs.append((a, b, _directed(data, directed)))
+        attributes[a, b] = own = {k: v for k, v in data.items() if k not in ("kind", "watches")}
+        attributes.setdefault((b, a), own)
+    return NamedGraph(source, labelled, pairs, attributes)
 
 
-def _from_graphml(text: str) -> NamedGraph:
-    if "<!ENTITY" in text:
-        raise InputError("GraphML with XML entities is not read. Save it without a DOCTYPE.")
-    try:
-        graph = nx.parse_graphml(text.lstrip())
-        ids = typed_ids(list(graph))
-        return from_networkx(nx.relabel_nodes(graph, dict(zip(graph, ids, strict=True))))
-    except InputError:
-        raise
-    except (ParseError, nx.NetworkXError, ValueError, TypeError, KeyError, RecursionError) as error:
-        raise InputError(f"this is not valid GraphML: {error}.") from None
-
-
-def _from_csv(text: str) -> NamedGraph:
-    lines = read_sheet(text).lines
-    header = [cell.lower() for cell in lines[0].cells]
-    columns = next(
-        ([header.index(name) for name in pair] for pair in _HEADERS if set(pair) <= set(header)),
-        None,
-    )
-    kind_column = next((k for k, name in enumerate(header) if name in _KIND_HEADINGS), None)
-    if columns:
-        for k, name in enumerate(header):
-            if k not in (*columns, kind_column) and name not in _IGNORED_HEADINGS:
-                raise InputError(
-                    f"line {lines[0].number}: the column {quoted(name)} is not understood. Remove "
-                    "it, or call it 'kind'."
-                )
-        lines = lines[1:]
-    elif len(header) == 2 and all(cell.isdigit() for cell in header):
-        columns = [0, 1]
-    else:
-        raise InputError(
-            f"line {lines[0].number}: cannot tell whether {quoted(','.join(lines[0].cells))} is a "
-            "header or an edge. Start with the header 'source,target' or 'source,target,kind'."
-        )
-    edges = []
-    for number, cells in lines:
-        with naming(f"line {number}"):
-            source, target = (cells[column] for column in columns)
-            if not source or not target:
-                raise InputError("an edge needs both a source and a target.")
-            if "weight" in header and re.fullmatch(r"0[.,]?0*", cells[header.index("weight")]):
-                raise InputError("edges have no weights here. Remove the rows of weight 0.")
-            kind = None if kind_column is None else cells[kind_column]
-            edges.append((source, target, _directed(kind, default=True)))
-    labels = list(dict.fromkeys(end for edge in edges for end in edge[:2]))
-    _check_spelling(labels)
-    return NamedGraph(labels, edges, {node: {} for node in typed_ids(labels)}, {})
-
-
-def _check_spelling(labels: list[str]) -> None:
-    """Two spellings of one name would silently become two agents."""
-    seen: dict[str, str] = {}
-    for label in labels:
-        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
-        if seen.setdefault(plain, label) != label:
-            raise InputError(
-                f"{quoted(seen[plain])} and {quoted(label)} look like one agent. Spell them "
-                "alike, or rename one."
-            )
+def _directed(data: Mapping[str, Any], default: bool) -> bool:
+    """An edge's `kind` has the last word. Other such attributes count if they are understood."""
+    for name in KINDS:
+        word = str(_attribute(data, name) or "").strip().lower()
+        if word in BOTH_WAYS | ONE_WAY:
+            return word in ONE_WAY
+        if word and name == "kind":
+            raise unknown("kind of edge", word, sorted(BOTH_WAYS | ONE_WAY))
+    return default

@@ -8,16 +8,19 @@ from coordlab.model.core import progress
 from coordlab.model.formats.dimacs import read_dimacs
 from coordlab.model.formats.payoff_table import read_payoff_table
 from coordlab.model.formats.pydcop import MAX_WORK, read_pydcop
+from coordlab.model.formats.spreadsheet import TABLE_SUFFIXES
 from coordlab.model.formats.text import as_text, read_bytes
+from coordlab.model.formats.wcsp import read_wcsp
+from coordlab.model.formats.xcsp import read_xcsp
 from coordlab.model.problems.problem import Objective, Problem
 
-PROBLEM_SUFFIXES = (".yaml", ".yml", ".col", ".csv", ".tsv")
+PROBLEM_SUFFIXES = (".yaml", ".yml", ".xml", ".xcsp", ".wcsp", ".col", *TABLE_SUFFIXES)
 
 
 def load_problem(
     path: str | Path, colours: int | None = None, objective: Objective | None = None
 ) -> Problem:
-    """Read pyDCOP YAML, DIMACS `.col` (with `colours`) or a CSV payoff table."""
+    """Read pyDCOP YAML, XCSP, `.wcsp`, DIMACS `.col` (with `colours`) or a payoff table."""
     return read_problem(str(path), read_bytes(Path(path)), colours, objective)
 
 
@@ -37,8 +40,12 @@ def read_problem(
         text = as_text(content)
         if suffix == ".col":
             problem = read_dimacs(text, colours, stem)
-        elif suffix in (".csv", ".tsv"):
+        elif suffix in TABLE_SUFFIXES:
             problem = read_payoff_table(text, objective, stem)
+        elif suffix in (".xml", ".xcsp"):
+            problem = read_xcsp(text, stem, max_work)
+        elif suffix == ".wcsp":
+            problem = read_wcsp(text)
         else:
             problem = read_pydcop(text, max_work)
     problem.source = name

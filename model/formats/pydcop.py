@@ -96,7 +96,9 @@ class _Reader:
             raise fields["domain"].error(str(unknown("domain", domain, domains)))
         self.domains[name] = domains[domain]
         if external:
-            self.fixed[name] = fields["initial_value"].text("initial_value")
+            self.fixed[name] = _as_listed(
+                fields["initial_value"].text("initial_value"), domains[domain]
+            )
             if self.fixed[name] not in domains[domain]:
                 raise node.error(
                     str(unknown(f"initial_value of {name}", self.fixed[name], domains[domain]))
@@ -226,7 +228,10 @@ class _Reader:
                     raise rows.error(
                         f"{quoted(row.strip())} must give {len(variables)} values, for {what}."
                     )
-                case = dict(zip(variables, (text.strip("'\"") for text in texts), strict=True))
+                case = {
+                    variable: _as_listed(text.strip("'\""), self.domains[variable])
+                    for variable, text in zip(variables, texts, strict=True)
+                }
                 for variable, text in case.items():
                     if text not in places[variable]:
                         raise rows.error(
@@ -307,6 +312,19 @@ def _typed(node: Node) -> Value | int:
     if _DECIMAL.fullmatch(text) and math.isfinite(float(text)):
         return float(text)
     return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _as_listed(text: str, domain: Domain) -> str:
+    """How the domain writes this value. pyDCOP's writer turns `true` into `True`, 1 into 1.0."""
+    if text in domain:
+        return text
+    value = _typed(Node("text", 0, text))
+    same = (
+        listed
+        for listed, each in domain.items()
+        if each == value and isinstance(each, bool) == isinstance(value, bool)
+    )
+    return next(same, text)
 
 
 def _operand(value: Value | int) -> Value:

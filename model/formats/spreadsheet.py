@@ -1,28 +1,25 @@
-"""CSV as spreadsheets save it: any of three separators, a title, empty rows, decimal commas."""
+"""Tables as people save them: any usual separator, a title, empty rows, decimal commas."""
 
 import csv
 import io
+import itertools
 import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from coordlab.agents.errors import InputError, quoted
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_CELLS = 2_000_000
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _INFINITE = re.compile(r"[+-]?(?:\.?inf|infinity)", re.IGNORECASE)
 _NOTES = re.compile(r"(note|remark|comment)s?", re.IGNORECASE)
+_COMMENTS = re.compile(r'(?:"?[#%](?:[ \t].*)?\n|[ \t]*\n)*')
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
-
-class Line(NamedTuple):
-    """A row that is not empty, with its line number."""
-
-    number: int
-    cells: list[str]
+Row = tuple[str, ...]
 
 
 def is_number(cell: str) -> bool:
@@ -30,23 +27,44 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or _INFINITE.fullmatch(cell))
 
 
+def counts(cells: Sequence[str], first: int) -> bool:
+    """Whether the cells count up from `first`, as the row and column numbers of pandas and R do."""
+    return all(cell == str(number) for number, cell in enumerate(cells, first))
+
+
 @dataclass(frozen=True)
 class Sheet:
     """The rows of a table, all of one length."""
 
-    lines: list[Line]
+    rows: list[Row]
+    lines: list[int]
+    """The line of the file on which each row stands."""
     separator: str
     title: str
+    """The lines above the table."""
 
-    def numbers(self, rows: Sequence[Line], columns: Sequence[int]) -> list[list[float]]:
-        """The numbers in these cells. One decimal mark must fit them all."""
-        cells = [(row.number, column, row.cells[column]) for row in rows for column in columns]
+    def column(self, index: int) -> list[str]:
+        """One column's cells below the first row."""
+        return [row[index] for row in self.rows[1:]]
+
+    def error(self, row: int, message: str) -> InputError:
+        """An error that points at a row."""
+        return InputError(f"line {self.lines[row]}: {message}")
+
+    def without_first_column(self) -> "Sheet":
+        """The rest of the table."""
+        return replace(self, rows=[row[1:] for row in self.rows])
+
+    def numbers(self, first_row: int, columns: Sequence[int]) -> list[float]:
+        """The numbers in these columns, row by row. One decimal mark must fit them all."""
+        rows = zip(self.lines[first_row:], self.rows[first_row:], strict=True)
+        cells = [(line, column, row[column]) for line, row in rows for column in columns]
         for line, column, cell in cells:
             if not is_number(cell):
                 what = f"{quoted(cell)} is not a plain number" if cell else "the cell is empty"
                 raise InputError(f"line {line}, column {column + 1}: {what}.")
         self._check_marks([cell for cell in cells if not _INFINITE.fullmatch(cell[2])])
-        return [[_value(row.cells[column], row.number) for column in columns] for row in rows]
+        return [_value(cell, line) for line, _, cell in cells]
 
     def _check_marks(self, cells: list[tuple[int, int, str]]) -> None:
         commas, points = ([each for each in cells if mark in each[2]] for mark in ",.")
@@ -86,56 +104,72 @@ def _value(cell: str, line: int) -> float:
     return value
 
 
-def _split(text: str, separator: str) -> list[Line]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    lines = []
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if any(cells):
-                lines.append(Line(reader.line_num, cells))
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}.") from None
-    return lines
-
-
 def _separator(text: str) -> str:
-    """The separator that splits most lines. Commas come last, as they may be decimal marks."""
-    sample = [line for line in text[:100_000].split("\n") if line.strip()][:200]
+    """The separator that splits most lines. Commas come late, as they may be decimal marks."""
+    sample = [line.strip(" ") for line in text[:100_000].split("\n") if line.strip()][:200]
+    split = {
+        separator: sum(len(next(csv.reader([line], delimiter=separator))) > 1 for line in sample)
+        for separator in "\t;, "
+    }
     for separator in "\t;":
-        split = sum(len(next(csv.reader([line], delimiter=separator))) > 1 for line in sample)
-        if split and split >= sum("," in line for line in sample) * 0.6:
+        if split[separator] and split[separator] >= sum("," in line for line in sample) * 0.6:
             return separator
-    return ","
+    return " " if split[" "] > 2 * split[","] else ","
+
+
+def _split(text: str, separator: str, lines_before: int) -> tuple[list[Row], list[int]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows, lines = [], []
+    try:
+        for cells in reader:
+            if any(row := tuple(map(str.strip, cells))):
+                rows.append(row)
+                lines.append(lines_before + reader.line_num)
+    except csv.Error as error:
+        raise InputError(f"line {lines_before + reader.line_num}: {error}.") from None
+    return rows, lines
 
 
 def read_sheet(text: str) -> Sheet:
-    """Split CSV text into a rectangle, without titles, notes, empty rows and empty margins."""
+    """Split text into a rectangle, without titles, notes, empty rows and empty margins."""
     text = unicodedata.normalize("NFC", text).replace("\N{MINUS SIGN}", "-")
-    if declared := re.match(r"sep=([,;\t])\n", text):
-        separator, text = declared[1], text[5:]
-    else:
-        separator = _separator(text)
+    declared = re.match(r"sep=([,;\t])\n", text)
+    comments = _COMMENTS.match(text, declared.end() if declared else 0)
+    assert comments
+    above, text = text[: comments.end()], text[comments.end() :]
+    separator = declared[1] if declared else _separator(text[:100_000].rpartition("\n")[0] or text)
+    if separator == " ":
+        text = re.sub(r"[^\S\n]+", " ", text).replace(" \n", "\n")
     if text.count(separator) + text.count("\n") > MAX_CELLS:
         raise InputError(f"the table has more than {MAX_CELLS:,} cells.")
-    lines = _split(text, separator)
-    titles = 0
-    while titles < len(lines) and _is_title(lines[titles]):
-        titles += 1
-    title = " ".join(cell for line in lines[:titles] for cell in line.cells if cell)
-    lines = lines[titles:]
-    if not lines:
+    rows, lines = _split(text, separator, above.count("\n"))
+    titles = list(itertools.takewhile(_is_title, rows))
+    rows, lines = rows[len(titles) :], lines[len(titles) :]
+    if not rows:
         raise InputError(
-            "found no table of two or more columns, split by commas, semicolons or tabs."
+            "found no table of two or more columns, split by commas, semicolons, tabs or spaces."
         )
-    notes = {k for k, cell in enumerate(lines[0].cells) if _NOTES.fullmatch(cell)}
-    used = sorted({k for line in lines for k, cell in enumerate(line.cells) if cell} - notes)
-    if len(used) * len(lines) > MAX_CELLS:
+    if {len(row) - len(rows[0]) for row in rows[1:]} == {1} and _lacks_corner(rows):
+        rows[0] = ("", *rows[0])
+    if max(map(len, rows)) * len(rows) > 2 * MAX_CELLS:
         raise InputError(f"the table has more than {MAX_CELLS:,} cells.")
-    padded = [Line(n, [cells[k] if k < len(cells) else "" for k in used]) for n, cells in lines]
-    return Sheet(padded, separator, title)
+    columns = itertools.zip_longest(*rows, fillvalue="")
+    kept = [cells for cells in columns if any(cells) and not _is_notes(cells)]
+    if not kept:
+        raise InputError("found only notes, and no table.")
+    title = comments[0] + "\n".join("".join(row) for row in titles)
+    return Sheet(list(zip(*kept, strict=True)), lines, separator, title.strip())
 
 
-def _is_title(line: Line) -> bool:
-    filled = [cell for cell in line.cells if cell]
-    return line.cells[0].startswith("# ") or (len(filled) == 1 and not is_number(filled[0]))
+def _is_title(row: Row) -> bool:
+    filled = [cell for cell in row if cell]
+    return len(filled) == 1 and not is_number(filled[0])
+
+
+def _lacks_corner(rows: list[Row]) -> bool:
+    """R's `write.table` leaves out the cell above the row names, and so does a table of spaces."""
+    return all(rows[0]) and not any(map(is_number, rows[0])) and all(row[-1] for row in rows)
+
+
+def _is_notes(column: Row) -> bool:
+    return bool(_NOTES.fullmatch(column[0])) and not all(map(is_number, column[1:]))

@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+import charset_normalizer
+
 from coordlab.agents.errors import InputError
 
 MAX_BYTES = 20_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -17,17 +20,14 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def as_text(content: bytes, limit: int = MAX_BYTES) -> str:
-    """UTF-8 content as text, with plain line ends."""
+    """A file's content as text, with plain line ends."""
     if len(content) > limit:
         raise InputError(f"the file is larger than the limit of {limit / 1e6:g} MB.")
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not UTF-8 text. Save the file as UTF-8.") from None
-    if "\0" in text:
-        raise InputError("this is not UTF-8 text. Save the file as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=99)
+    found = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if found is None or "\0" in str(found):
+        raise InputError("this is not a text file. Save it as text, such as CSV in UTF-8.")
+    return str(found).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def plain_spaces(text: str) -> str:

@@ -37,6 +37,8 @@ def _order(structure: Structure, limit: int) -> list[int] | None:
 def _proof(problem: Problem, actions: list[int] | None) -> Proof:
     if actions is None or not problem.allows(actions):
         return Proof("infeasible", reason="every assignment breaks a hard constraint")
+    if problem.value(actions) >= problem.bound:
+        return Proof("infeasible", reason=f"no total is below the file's bound of {problem.bound}")
     return Proof("optimal", actions, problem.value(actions))
 
 
@@ -80,8 +82,8 @@ def best_reward(problem: Problem) -> float | None:
         return problem.sign * reward + 0.0
     with progress.listening(lambda _: None):
         proof = eliminate(problem)
-    assert proof.actions is not None
-    assert proof.optimum is not None
+    if proof.actions is None or proof.optimum is None:
+        return None
     added = problem.sign * problem.reward(proof.actions) + 0.0
     return added if math.isclose(added, proof.optimum, rel_tol=1e-12) else proof.optimum
 

@@ -23,6 +23,7 @@ MAX_VARIABLES = 2_000
 MAX_VALUES = 1_000
 MAX_CELLS = 2**24
 MAX_ARITY = 24
+MAX_CONSTRAINTS = 500_000
 MAX_MAGNITUDE = 1e100
 SPREAD = 100.0
 """Learners see the rewards of a user's problem rescaled to mean 0 and this standard deviation."""
@@ -67,6 +68,8 @@ class Problem:
         """The file that it came from, if any."""
         self.read_with: dict[str, Any] | None = None
         """For a problem from a file, the other parameters that it was read with."""
+        self.bound: float = math.inf
+        """Some files accept only a total cost below this."""
         self.notes: list[str] = []
         self.constraint_names: Sequence[str] = ()
         self.forbidden = self.violated = np.zeros(len(payoffs), np.bool_)

@@ -86,8 +86,9 @@ class NetworkModel(LabModel[S]):
         self.changes = self.links = self._hops_before = 0
         self._adapting = False
         self.workload.draw_favourites(worker.unique_id for worker in self.first_workers())
-        for pair in first_links(params, stream(seed, "network")):
-            self.organisation.relate(*self._ends(pair), SUBORDINATE if pair.directed else PEER)
+        for *numbers, directed in first_links(params, stream(seed, "network")):
+            one, other = (self.member(self.roster[number]) for number in numbers)
+            self.organisation.relate(one, other, SUBORDINATE if directed else PEER)
         self.refresh_offers()
 
     def refresh_offers(self) -> None:

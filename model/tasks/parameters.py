@@ -36,8 +36,7 @@ class NetworkParameters(Parameters):
     )
     network: Any = parameter(
         "random",
-        "The starting organisation: random, links such as 1-2,1>3 (1 above 3), or a .csv or "
-        ".graphml file.",
+        "The starting organisation: random, links such as 1-2,1>3 (1 above 3), or a graph file.",
     )
     names: str = parameter("", "What pictures call the agents, split by |.")
     peer_share: float = parameter(0.5, "Chance that a starting link joins peers.", 0, 1)

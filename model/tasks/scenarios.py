@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import networkx as nx
 
-from coordlab.agents.errors import InputError, unknown
+from coordlab.agents.errors import InputError, naming, unknown
 from coordlab.agents.method import Sight
 from coordlab.agents.tasks.settings import Settings
 from coordlab.model.core.pairs import Pair, check_pairs, format_pairs, parse_pairs
@@ -64,26 +64,30 @@ class NetworkScenario(Scenario[P]):
     def _read_network(self, folder: Path | None) -> None:
         given = self.params.network
         if brought := brought_graph(given, folder):
-            self.brought, names = brought, [] if brought.consecutive else brought.labels
-            links, numbers = brought.links(names), brought.numbers(names)
-            nodes = dict(zip(brought.labels, brought.nodes, strict=True))
-            order, agents = sorted(nodes, key=numbers.__getitem__), len(nodes)
-            self.adopt([nodes[label] for label in order])
-            labels = [str(brought.nodes[nodes[label]].get("label", label)) for label in order]
-            if labels != order and not self.labels:
+            self.brought, order = brought, brought.in_order()
+            labels = list(map(brought.label, order))
+            self.adopt(order)
+            if labels != list(map(str, order)) and not self.labels:
                 self.labels = labels
                 self.replace(names=join_names(labels))
                 self.given.add("names")
+            with naming(brought.source):
+                links = brought.pairs({node: number for number, node in enumerate(order, 1)})
+                self._set_network(links, len(order))
         elif isinstance(given, str) and set(given) & set("->"):
             links = parse_pairs(given, self.labels)
-            agents = max(max(link.source, link.target) for link in links)
+            self._set_network(links, max(max(link[:2]) for link in links))
         else:
             raise unknown("network", given, ["random", "or links such as 1-2,1>3"])
+
+    def _set_network(self, links: list[Pair], agents: int) -> None:
         if not 2 <= agents <= MAX_AGENTS:
             raise InputError(f"A network has 2 to {MAX_AGENTS:,} agents, not {agents:,}.")
         self.derive(n_agents=agents)
         check_pairs(links, self.agents)
-        self.replace(network=format_pairs(_organisation(links, self.agents)))
+        roster = self.roster()
+        names = [roster.label(agent) for agent in roster.ids]
+        self.replace(network=format_pairs(_organisation(links, names)))
 
 
 class WorkshopScenario(NetworkScenario[WorkshopParameters]):
@@ -107,25 +111,31 @@ class WorkshopScenario(NetworkScenario[WorkshopParameters]):
         return {"learning": cooling + (() if Sight.PARTNERS in learner.sees else ("max_partners",))}
 
 
-def _organisation(links: list[Pair], agents: int) -> list[Pair]:
+def _organisation(links: list[Pair], names: Sequence[str]) -> list[Pair]:
     """One link for each pair, with opposite arrows read as peers; connected, and with no cycle."""
+
+    def named(source: int, target: int, directed: bool = True) -> str:
+        return f"{names[source - 1]}{'>' if directed else '-'}{names[target - 1]}"
+
     pairs: dict[frozenset[int], Pair] = {}
     for link in links:
         first = pairs.setdefault(frozenset(link[:2]), link)
         if first.directed != link.directed:
             raise InputError(
-                f"A pair has one relation at most, but the network has {first} and {link}."
+                f"A pair has one relation at most, but the network has "
+                f"{named(*first)} and {named(*link)}."
             )
         if first.source != link.source:
             pairs[frozenset(link[:2])] = first._replace(directed=False)
     graph = nx.Graph([link[:2] for link in pairs.values()])
-    graph.add_nodes_from(range(1, agents + 1))
+    graph.add_nodes_from(range(1, len(names) + 1))
     if apart := set(graph) - nx.node_connected_component(graph, 1):
         raise InputError(
-            f"The network must be connected, but agent {min(apart)} cannot reach agent 1."
+            f"The network must be connected, but agent {names[min(apart) - 1]} cannot reach "
+            f"agent {names[0]}."
         )
     hierarchy = nx.DiGraph([link[:2] for link in pairs.values() if link.directed])
     if not nx.is_directed_acyclic_graph(hierarchy):
-        cycle = ", ".join(f"{edge[0]}>{edge[1]}" for edge in nx.find_cycle(hierarchy)[:10])
+        cycle = ", ".join(named(*edge) for edge in nx.find_cycle(hierarchy)[:10])
         raise InputError(f"Superiors cannot form a cycle, but the network has {cycle}.")
     return list(pairs.values())

@@ -1,11 +1,7 @@
 """One side of the page: a live model that can be stepped, rewound and looked into."""
 
-import io
 import math
-from numbers import Real
 from typing import Any
-
-import networkx as nx
 
 from coordlab.experiments.storage import replay
 from coordlab.experiments.storage.writing import to_csv
@@ -13,18 +9,11 @@ from coordlab.model import InputError, LabModel
 from coordlab.model.core.events import format_events, parse_events
 from coordlab.model.core.scenario import Scenario
 from coordlab.model.core.snapshot import Edge
+from coordlab.model.formats.graphml import to_graphml
 from coordlab.viz.layout import Layout
 
 Message = dict[str, Any]
 _MOST_TOKENS = 3000  # More could not be told apart on a screen.
-
-
-def _writable(graph: nx.DiGraph) -> nx.DiGraph:
-    """GraphML holds numbers, truth values and text. Any other attribute becomes text."""
-    copy = graph.copy()
-    for *_, data in [*copy.nodes(data=True), *copy.edges(data=True)]:
-        data.update({k: str(v) for k, v in data.items() if not isinstance(v, Real | str)})
-    return copy
 
 
 class Side:
@@ -123,9 +112,7 @@ class Side:
             frame = model.datacollector.get_model_vars_dataframe().rename_axis("step")
             return "csv", to_csv(frame.reset_index()).encode()
         if what == "graph":
-            buffer = io.BytesIO()
-            nx.write_graphml(_writable(model.graph), buffer)
-            return "graphml", buffer.getvalue()
+            return "graphml", to_graphml(model.graph)
         if what == "picture":
             from coordlab.viz.figures import scene, style  # matplotlib is slow to load.
 

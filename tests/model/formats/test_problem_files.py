@@ -140,10 +140,9 @@ def test_a_faulty_file_is_refused_with_place_and_cause(text, message):
         read(text)
 
 
-def test_other_encodings_are_refused_by_name():
-    for encoding in "utf-16", "cp1252":
-        with pytest.raises(InputError, match="Save the file as UTF-8"):
-            read_problem("t.yaml", f"# é\n{HEAD}".encode(encoding))
+def test_what_is_not_text_is_refused(root):
+    with pytest.raises(InputError, match="not a text file"):
+        read_problem("t.yaml", (root / "docs/task-network.gif").read_bytes())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs an address-space limit")

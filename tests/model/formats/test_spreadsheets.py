@@ -45,7 +45,7 @@ def test_other_shapes():
     assert (three.objective, three.value([1, 0, 1])) == ("min", 5)
     assert read("payoff,a,b\n1,x,u\n2,x,v\n3,y,u\n4,y,v\n").variables == ("a", "b")
     assert read("cost,a,b\nx,1,2\ny,3,4\n").objective == "min"
-    assert read(LONG.replace("payoff", "Total cost_eur")).objective == "min"
+    assert read(LONG.replace("payoff", "Total cost (EUR)")).objective == "min"
     assert read(",a,payoff\n0,x,5\n1,y,3\n").domains == (("x", "y"),)
     assert read(",low,average,high\nx,1,2,3\ny,4,5,6\n").structure.sizes == (2, 3)
     assert read(MATRIX, objective="min").objective == "min"
@@ -64,13 +64,14 @@ def test_other_shapes():
         ("Left,Right\n3,0\n5,1\n", "cannot tell labels from payoffs"),
         ("U,1,2\nD,5,1\n", "cannot tell labels from payoffs"),
         (",a,b,Row total\nx,1,2,3\ny,3,4,7\n", "totals"),
+        (LONG.replace("payoff", "cost_saved"), "suggests costs"),
         ("Costs (lower is better)\n" + MATRIX, "suggests costs"),
         (",a,b\nx,1,\ny,3,4\n", "line 2, column 3: the cell is empty"),
         (",a,b\nx,1,n/a\ny,3,4\n", "'n/a' is not a plain number"),
         (",a,a\nx,1,2\ny,3,4\n", "appears twice"),
         ("a,b,c\n11,-30,0\n-30,7,6\n0,0,5\n", "cannot tell labels from payoffs"),
         ("x,11,-30\ny,-30,7\nz,0,0\n", "cannot tell labels from payoffs"),
-        ("0,0,5\n0,1,3\n1,0,2\n1,1,7\n", "Add a header row"),
+        ("0,0,5\n0,1,3\n1,0,2\n1,1,7\n", "start with a header"),
         (MATRIX + "Total,3,4\n", "totals"),
         (
             LONG.replace("right,wait,0.25\n", ""),
@@ -122,7 +123,7 @@ def test_an_organisation_keeps_its_names_and_survives_graphml(tmp_path):
         ("g.csv", "a,b\n1,2\n", "header or an edge"),
         ("g.csv", "source,target\n1,\n", "line 2"),
         ("g.csv", "source,target\nSales,Web\nWeb,SALES\n", "look like one agent"),
-        ("g.csv", "source,target,directed\n1,2,false\n", "not understood"),
+        ("g.csv", "source,target,directed\n1,2,maybe\n", "Unknown kind of edge"),
         ("g.csv", "source,target,weight\n1,2,0\n", "weight 0"),
         ("g.graphml", "<graphml>", "not valid GraphML"),
         ("g.graphml", "<!DOCTYPE a [<!ENTITY b 'c'>]><a/>", "entities"),

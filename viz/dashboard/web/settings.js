@@ -5,7 +5,7 @@ const WORDS = {
   max_partners: "Most partners", sigma: "Spread σ", alpha: "Learning rate α", epsilon: "Exploration ε",
   temperature: "Temperature τ", step_size: "Step size α", window: "Window W", first_q: "First Q",
 };
-const UPLOADS = { problem: ".yaml,.yml,.col,.csv,.tsv", graph: ".csv,.tsv,.graphml", network: ".csv,.tsv,.graphml" };
+const UPLOADS = { problem: ".yaml,.yml,.xml,.xcsp,.wcsp,.col,.csv,.tsv,.txt", graph: ".csv,.tsv,.txt,.graphml", network: ".csv,.tsv,.txt,.graphml" };
 const OTHER = "\u0000other";
 
 function fieldName(name) {
