@@ -9,6 +9,8 @@ import zipfile
 import networkx as nx
 import pytest
 
+from coordlab.agents.compiled import cached_jit
+
 FOLDERS = ("agents", "cli", "experiments", "model", "viz")
 
 
@@ -46,3 +48,8 @@ def test_no_files_import_each_other_in_a_circle(root):
                 imports.add_edge(module, inner if inner in modules else node.module)
     assert len(imports) > 100
     assert next(nx.simple_cycles(imports), None) is None
+
+
+def test_code_compiles_where_it_cannot_be_kept():
+    """As in a read-only install, Numba has no place for the cache of a function with no file."""
+    assert cached_jit(eval("lambda x: x + 1"))(2) == 3

@@ -42,6 +42,10 @@ def read_edge_table(text: str) -> Read:
     numbered = header[0].isdigit() and header[1].isdigit()
     if third in BOTH_WAYS | ONE_WAY - {"directed"}:
         return _edge_list(sheet, ["", "", "kind"], 0, 0, 1)
+    if numbered and (third.startswith("{") or "fromnodeid" in sheet.title.lower()):
+        return _edge_list(sheet, ["", ""], 0, 0, 1)  # As networkx and SNAP write it.
+    if not header[0]:
+        raise sheet.error(0, "an adjacency matrix has the same names above and beside its numbers.")
     if numbered and len(header) <= 4 and all(map(is_number, header)):
         if _could_be_a_matrix(sheet):
             raise sheet.error(

@@ -23,6 +23,8 @@ def read_xml(text: str, root: str, what: str) -> Element:
         element.tag = element.tag.rpartition("}")[2]
     if tree.tag != root:
         raise InputError(f"this is not {what}: it starts with <{tree.tag[:40]}>, not <{root}>.")
+    if tree.find(".//include") is not None:
+        raise InputError("XInclude is not supported. Put all of it in one file.")
     return tree
 
 

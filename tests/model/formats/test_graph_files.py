@@ -61,6 +61,8 @@ def links(text, name="net.csv"):
         ("a,b,c\n0,1,0\n1,0,1\n0,1,0\n", {"a-b", "b-c"}),
         ('"a" "b" "c"\n"a" 0 1 0\n"b" 1 0 1\n"c" 0 1 0\n', {"a-b", "b-c"}),
         ("# Undirected graph: x\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n", {"0-1", "1-2"}),
+        ("1 2 {'weight': 4}\n2 3 {}\n", {"1>2", "2>3"}),
+        ("# FromNodeId\tToNodeId\tRemark\n1\t2\tseen\n", {"1>2"}),
         ("1 2\n2 3\n", {"1>2", "2>3"}),
         ("Id,Target,Source,Type\n0,b,a,Directed\n", {"a>b"}),
         (",from,to\n0,Ann,Bo\n1,Bo,Cy\n", {"Ann>Bo", "Bo>Cy"}),
@@ -87,6 +89,7 @@ def test_what_pandas_and_numpy_write_of_the_karate_club(tmp_path):
         ("Ann,Bo\nBo,Cy\n", "header or an edge"),
         ("source,target\nAnn,Bo\nann,Cy\n", "look like one agent"),
         ("source,target,kind\nAnn,Bo,boss\n", "line 2"),
+        (",A,B\na,0,1\nb,1,0\n", "same names above and beside"),
         ("1,1,0\n1,0,1\n0,1,0\n", "diagonal"),
     ],
 )
