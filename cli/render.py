@@ -36,7 +36,7 @@ def render(
     from coordlab.model import model_type
     from coordlab.model.core import progress
     from coordlab.model.core.scenario import check_used
-    from coordlab.viz.figures.scene import film, scene
+    from coordlab.viz.figures.scene import film, run_to, scene
     from coordlab.viz.figures.style import image
     from coordlab.viz.layout import Layout
 
@@ -49,7 +49,7 @@ def render(
             content = film(run, frames)
         else:
             layout = Layout(run)
-            run.run_model()
+            run_to(run.params.steps, run, layout)
             content = image(scene(run, layout), kind)
     options.check_writable(out, force)
     with atomic(out) as file:

@@ -106,9 +106,18 @@ def load_lesson(path: str | Path) -> Lesson:
     return read_lesson(str(path), read_bytes(Path(path), MAX_BYTES))
 
 
+def lesson_files(folder: Path) -> dict[str, Path]:
+    """In order of file name, by that name less any leading number, unless that is taken."""
+    files: dict[str, Path] = {}
+    for path in sorted(folder.glob("[!.]*.toml")):
+        names = re.sub(r"^\d+-", "", path.stem), path.stem, path.name
+        files[next(name for name in names if name not in files)] = path
+    return files
+
+
 def load_lessons(*folders: Path) -> dict[str, Lesson]:
-    """Each folder's lessons in order of file name, by that name less any leading number."""
+    """Each folder's lessons by name. The first folder to have a name keeps it."""
     lessons: dict[str, Lesson] = {}
-    for path in (path for folder in folders for path in sorted(folder.glob("*.toml"))):
-        lessons.setdefault(re.sub(r"^\d+-", "", path.stem), load_lesson(path))
+    for name, path in (item for folder in folders for item in lesson_files(folder).items()):
+        lessons.setdefault(name, load_lesson(path))
     return lessons

@@ -16,6 +16,7 @@ def Network(model: LabModel[Any]) -> Any:  # noqa: N802
     """The model's agents, edges and tokens. Put it among the `components` of a `SolaraViz`."""
     update_counter.get()
     layout = solara.use_memo(lambda: Layout(model), [model])
+    solara.use_memo(lambda: layout.follow(model), [model, model.steps])
     return solara.FigureMatplotlib(network(model, layout), format="png")
 
 

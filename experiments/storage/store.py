@@ -4,6 +4,7 @@ A job's `runs` file is written last, so a job counts as done exactly when that f
 """
 
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,11 +76,15 @@ def read_part(folder: Path, part: Part, kind: str) -> pa.Table:
 
 
 def _outline(table: pa.Table) -> bytes:
-    """The page checksums cover the values, and this the names, types and counts around them."""
-    columns = [
-        (field.name, str(field.type), table[field.name].null_count) for field in table.schema
-    ]
-    return repr((len(table), columns)).encode()
+    """A checksum of the table as it is read. Parquet's own leave out the file's footer."""
+    checksum = 0
+    for field in table.schema:
+        column = table[field.name]
+        is_text = pa.types.is_string(field.type)
+        values = repr(column.to_pylist()).encode() if is_text else column.fill_null(0).to_numpy()
+        about = repr((field.name, str(field.type), column.null_count)).encode()
+        checksum = zlib.crc32(values, zlib.crc32(about, checksum))
+    return str(checksum).encode()
 
 
 def tables(job: Job, done: Done) -> dict[str, pa.Table]:

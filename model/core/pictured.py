@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from coordlab.agents.panels import Panel, facts
 from coordlab.model.core.linked import LinkedModel
-from coordlab.model.core.snapshot import Edge, Inspection, Node, Snapshot
+from coordlab.model.core.snapshot import Edge, Inspection, Node, Snapshot, Traffic
 
 
 class PicturedModel(LinkedModel):
@@ -49,6 +49,10 @@ class PicturedModel(LinkedModel):
     def constraints(self) -> list[Edge]:
         """The true constraint weights, from 0 to 1, which no agent sees."""
         return []
+
+    def traffic(self) -> Traffic | None:
+        """If things move through the network, its picture follows them."""
+        return None
 
     def snapshot(self, since: int | None = None) -> Snapshot:
         """The picture of this step, with any tokens that ended after step `since`."""

@@ -45,6 +45,15 @@ class Snapshot(TypedDict):
     tokens: list[TokenView]
 
 
+class Traffic(NamedTuple):
+    """How the network has been used of late."""
+
+    hops: Mapping[tuple[int, int], int]
+    """For each pair of agents, the lower number first."""
+    work: Mapping[int, int]
+    """What each agent took in from others."""
+
+
 class Inspection(TypedDict):
     """A look inside an agent, a link or a token."""
 

@@ -1,6 +1,7 @@
 """The schedule that the task network and the workshop share: one step is one tick of tokens."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -19,7 +20,7 @@ from coordlab.model.core.events import intervention
 from coordlab.model.core.pairs import Pair
 from coordlab.model.core.randomness import stream
 from coordlab.model.core.roster import Id
-from coordlab.model.core.snapshot import Curve, Inspection, Node, Snapshot, TokenView
+from coordlab.model.core.snapshot import Curve, Inspection, Node, Snapshot, TokenView, Traffic
 from coordlab.model.tasks.central import Dispatcher
 from coordlab.model.tasks.flow import Flow
 from coordlab.model.tasks.scenarios import NetworkScenario
@@ -260,6 +261,15 @@ class NetworkModel(LabModel[S]):
     def node(self, agent: Worker) -> Node:
         load = min(1.0, max(0.0, agent.free - self.steps) / max(self.params.backlog, 1.0))
         return Node(agent.number, load=round(load, 2))
+
+    def traffic(self) -> Traffic:
+        hops, work = Counter[tuple[int, int]](), Counter[int]()
+        for token in self.flow.ended:
+            path = [agent.number for agent in token.path]
+            hops.update([(a, b) if a < b else (b, a) for a, b in itertools.pairwise(path)])
+            if token.state == "completed" and path[-1] != path[0]:
+                work[path[-1]] += token.work
+        return Traffic(hops, work)
 
     def snapshot(self, since: int | None = None) -> Snapshot:
         after, snapshot = self.steps - 1 if since is None else since, super().snapshot()

@@ -28,8 +28,8 @@ def serving(wait_until):
     """Start a server on a free loopback port; `{port}` in its command stands for that port."""
 
     @contextlib.contextmanager
-    def serve(*command, ready="/readyz", **options):
-        with socket.create_server(("127.0.0.1", 0)) as free:
+    def serve(*command, ready="/readyz", port=0, **options):
+        with socket.create_server(("127.0.0.1", port)) as free:
             port = free.getsockname()[1]
         process = subprocess.Popen(
             [str(word).replace("{port}", str(port)) for word in command], **options
@@ -90,6 +90,7 @@ class Viewer:
         return self.page.locator(".stage canvas").nth(side).evaluate(f"({{stage}}) => {script}")
 
     def click_at(self, script, side=0):
+        self.picture()
         x, y = self.stage(f"(({{x, y}}) => [x, y])({script})", side)
         self.page.locator(".stage canvas").nth(side).click(position={"x": x, "y": y})
 
@@ -101,6 +102,17 @@ class Viewer:
         at_rest = "(({stage}) => stage.framesDrawn && !stage.scheduled)"
         self.page.wait_for_function(f"{at_rest}(document.querySelector('.stage canvas'))")
         return self.stage("stage.surface.canvas.toDataURL()")
+
+    def type(self, *keys):
+        """At a person's speed. A word with a capital is a key."""
+        for key in keys:
+            if key[0].isupper():
+                self.page.keyboard.press(key, delay=60)
+            else:
+                self.page.keyboard.type(key, delay=110)
+
+    def address_has(self, text):
+        expect(self.page).to_have_url(re.compile(text))
 
     def download(self, name):
         with self.page.expect_download() as download:
@@ -119,12 +131,15 @@ def visit(browser, server):
         faults.append(route.request.url)
         return route.abort()
 
-    def open_page(address, width=1280, height=720, ready=".coordlab main", **options):
+    def open_page(
+        address, width=1280, height=720, ready=".coordlab main", cut_off=False, **options
+    ):
         contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
         contexts[-1].route("**/*", keep_local)
         page = contexts[-1].new_page()
         page.set_default_timeout(40_000)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        if not cut_off:  # The browser itself complains when it cannot reach the server.
+            page.on("console", lambda said: said.type == "error" and faults.append(said.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.goto(address if address.startswith("http") else server + address)
         page.wait_for_selector(ready)

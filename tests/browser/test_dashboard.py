@@ -22,14 +22,13 @@ AN_EDGE = """[...stage.edges.values()].map((edge) => stage.course(edge)[1])
 @pytest.mark.parametrize("name", list(MODELS))
 def test_every_page_plays_steps_pauses_and_resets(visit, name):
     viewer = visit(f"/{name}")
-    first, places = viewer.picture(), viewer.stage("[...stage.places.values()]")
+    first = viewer.picture()
     viewer.press("Step")
     viewer.is_at(1)
     viewer.press("Play")
     expect(viewer.page.locator(".counter")).to_contain_text(re.compile(r" \d\d+ of"))
     viewer.press("Pause")
     assert viewer.picture() != first
-    assert viewer.stage("[...stage.places.values()]") == places
     viewer.press("Reset")
     viewer.is_at(0)
     assert viewer.picture() == first
@@ -337,7 +336,7 @@ def test_the_example_notebook_shows_the_same_view(visit, serving, root, tmp_path
         )
         viewer.sees("| Idle")
         viewer.page.get_by_role("menuitem", name="Run", exact=True).click()
-        viewer.page.get_by_text("Run All Cells", exact=True).click()
+        viewer.page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         viewer.press("Step")
         viewer.is_at(1)
         expect(viewer.page.locator(".stage canvas")).to_have_count(2)

@@ -15,7 +15,7 @@ from coordlab.experiments.running import pools
 Present = Callable[[Results], Any]
 """Makes of the results what the page shows."""
 
-_UNWATCHED_SECONDS = 5.0
+_UNWATCHED_SECONDS = 180.0  # A tab in the background may ask only once a minute.
 
 
 class _SharedPool:

@@ -12,6 +12,7 @@ from coordlab.experiments.conclusion import compare
 from coordlab.experiments.experiment import Case
 from coordlab.experiments.statistics import shown
 from coordlab.experiments.storage import replay
+from coordlab.experiments.storage.writing import to_csv
 from coordlab.model import InputError
 from coordlab.model.core.events import Event, declared_by
 from coordlab.model.core.parameters import Plain
@@ -87,6 +88,7 @@ class Lab:
             "fields": fields,
             "curves": [{"label": x.title(minimise), "columns": x.columns} for x in kind.curves],
             "legend": {k: text for side in self.sides for k, text in side.model.legend().items()},
+            "hasTraffic": self.sides[0].model.traffic() is not None,
             "interventions": {
                 word: {"example": each.example, "help": inspect.getdoc(getattr(kind, each.method))}
                 for word, each in declared_by(kind).items()
@@ -99,7 +101,9 @@ class Lab:
             side.restart()
 
     def opened(self) -> Message:
-        """All that the page needs to show a run that is at its start."""
+        """All that a page needs to show the run as it stands."""
+        for side in self.sides:
+            side.resend()
         return {"lab": self.describe(), "state": self.state(), "frame": self.frame()}
 
     def state(self) -> Message:
@@ -124,7 +128,9 @@ class Lab:
         name = self.kind.metric_names[0]
         value = side.model.metrics()[name]
         label = in_words(name, self.kind.words, side.scenario.minimise)
-        return f"{label}: {'none' if value is None else f'{value:,.4g}'}"
+        if value is None:
+            return f"{label}: none"
+        return f"{label}: {value:{',.0f' if 1000 <= abs(value) < 1e15 else '.4g'}}"
 
     def _run_to(self, step: int, deadline: float) -> None:
         """Step all sides until there or past the deadline; once at least, if there is a way."""
@@ -185,7 +191,8 @@ class Lab:
         each = sum(seconds(case.scenario, Experiment(cases).in_batches(case)) for case in cases)
         if each > self.limits.band_seconds:
             raise InputError(
-                "Many runs of this size would take too long here. Use 'coordlab run --runs N'."
+                "Many runs of this size would take too long here. Lower steps or n_agents, or use "
+                "'coordlab run --runs N'."
             )
         return Experiment(cases, int(min(2000, max(4, self.limits.band_seconds / each))), self.seed)
 
@@ -223,4 +230,4 @@ def bands(results: Results) -> Message:
         text += f"A {means[0]}, B {means[1]}. {verdict}."
     if results.failed:
         text += f" {results.failed} runs are left out. {results.failures[0]['error']}"
-    return {"sides": sides, "text": text}
+    return {"sides": sides, "text": text, "curves": to_csv(results.curves)}

@@ -8,11 +8,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field, ValidationError, validate_call
 
-from coordlab.agents.errors import unknown
 from coordlab.experiments import Experiment, Results
 from coordlab.experiments.storage.writing import to_csv
 from coordlab.experiments.sweeps import SweepFile
@@ -24,10 +22,11 @@ from coordlab.viz.dashboard.background import Background, Backgrounds, Present
 from coordlab.viz.dashboard.faults import explained
 from coordlab.viz.dashboard.hosts import Host
 from coordlab.viz.dashboard.lab import Encoded, Lab, bands
-from coordlab.viz.dashboard.limits import ALONE, MAX_ADDRESS, MAX_TEXT, Limits, fingerprint, seconds
+from coordlab.viz.dashboard.limits import ALONE, MAX_TEXT, Limits, fingerprint, seconds
+from coordlab.viz.dashboard.links import read_link
 from coordlab.viz.dashboard.side import Message
 from coordlab.viz.dashboard.uploads import Uploads
-from coordlab.viz.lessons import BUILT_IN, Lesson, load_lessons, read_lesson
+from coordlab.viz.lessons import BUILT_IN, Lesson, lesson_files, load_lessons, read_lesson
 
 _MOST_SWEEP_SETTINGS = 40
 
@@ -95,38 +94,20 @@ class Session:
         return {
             "models": {name: kind.title for name, kind in MODELS.items()},
             "lessons": {name: lesson.model_dump() for name, lesson in self.site.lessons.items()},
+            "numbered": list(lesson_files(BUILT_IN)),
             "uploadBytes": self.site.limits.upload_bytes,
         }
 
     def on_resume(self) -> Message:
-        """Show the model that is already open, from its start."""
-        self.lab.restart()
+        """Show the model that is already open."""
         return self.lab.opened()
 
     @validate_call
     def on_open(self, address: str) -> Message:
         """Restore the run that a link describes."""
-        if len(address) > MAX_ADDRESS:
-            raise InputError(f"This link is too long: the limit is {MAX_ADDRESS:,} characters.")
-        parts = urlsplit(address)
-        model = parts.path.strip("/")
-        query: dict[str, Any] = dict(parse_qsl(parts.query, keep_blank_values=True))
-        lesson_name, step = query.pop("lesson", None), query.pop("step", "0")
-        if not (step.isascii() and step.isdigit() and len(step) < 9):
-            raise InputError("The step in this link must be a whole number.")
-        if lesson_name is not None and lesson_name not in self.site.lessons:
-            raise unknown("lesson", lesson_name, self.site.lessons)
-        if lesson_name is not None and not query:
-            lesson = self.site.lessons[lesson_name]
-            opened = self.start(lesson.model, lesson.sides, lesson.seed)
-        else:
-            seed, compare = query.pop("seed", 1), query.pop("compare", None) is not None
-            first = {name: value for name, value in query.items() if not name.startswith("b.")}
-            changes = {name[2:]: value for name, value in query.items() if name.startswith("b.")}
-            opened = self.start(
-                model, [first, first | changes] if changes or compare else [first], seed
-            )
-        return opened | {"lesson": lesson_name, "goTo": int(step)}
+        link = read_link(address, self.site.lessons)
+        opened = self.start(link.model, link.sides, link.seed)
+        return opened | {"lesson": link.lesson, "goTo": link.step}
 
     @validate_call
     def on_configure(
@@ -155,9 +136,9 @@ class Session:
         return opened
 
     @validate_call
-    def on_upload(self, name: Annotated[str, Field(max_length=255)], content: str) -> None:
-        """Keep a problem or graph file in memory, for parameters to name."""
-        self.uploads.add(name, content)
+    def on_upload(self, name: Annotated[str, Field(max_length=255)], content: str) -> str:
+        """Keep a problem or graph file in memory. Returns the name by which parameters know it."""
+        return self.uploads.add(name, content)
 
     @validate_call
     def on_lesson(self, name: str, content: str) -> Message:
@@ -246,9 +227,10 @@ class Session:
             return {
                 "report": experiment_report(results, origin),
                 "summary": to_csv(results.summary),
+                "drawnSeed": results.manifest["seed"] if drawn else None,
             }
 
-        if experiment.seed is None:
+        if drawn := experiment.seed is None:
             experiment = replace(experiment, seed=fresh_seed())
         return self._follow(repr((text, origin, experiment.seed)), experiment, present)
 

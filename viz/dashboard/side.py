@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import networkx as nx
+
 from coordlab.experiments.storage import replay
 from coordlab.experiments.storage.writing import to_csv
 from coordlab.model import InputError, LabModel
@@ -35,13 +37,18 @@ class Side:
     def restart(self) -> None:
         """Go back to step 0."""
         self.model = self.scenario.model(setup=self.scenario, run_seed=self.seed)
+        self.layout.rewind()
         self._begin()
 
     def _begin(self) -> None:
+        self.resend()
+        self._make_due_events()
+
+    def resend(self) -> None:
+        """Let the next frame hold everything, for a page that has seen none."""
         self._edges_sent: list[Edge] | None = None
         self._step_sent = -1
-        self._known: set[int] = set()
-        self._make_due_events()
+        self._placed: set[int] = set()
 
     def _make_due_events(self) -> None:
         """Early, so that the picture of a step shows its events. A refused one is dropped."""
@@ -58,12 +65,18 @@ class Side:
 
     def step(self) -> None:
         """One step, unless the run has ended."""
-        self.model.step()
+        if self.model.running:
+            self.model.step()
+            if self.layout.follow(self.model):
+                self._placed = set()
         self._make_due_events()
 
     def intervene(self, action: str) -> None:
         """Act now. Events that lay ahead belonged to another future, and are dropped."""
         self.model.intervene(action)
+        if self.model.scheduled:
+            later = format_events(list(self.model.scheduled))[:200]
+            self.notices.append(f"Later interventions were dropped: {later}. Undo restores them.")
         self.model.scheduled.clear()
         self._note_events()
 
@@ -90,10 +103,8 @@ class Side:
             del frame["edges"]
         else:
             self._edges_sent = frame["edges"]
-        if new := {node.number for node in frame["nodes"]} - self._known:
-            labels = model.labels()
-            frame["places"] = [[number, labels[number], *self.layout[number]] for number in new]
-            self._known |= new
+        if (present := {node.number for node in frame["nodes"]}) != self._placed:
+            frame["layout"], self._placed = self._layout(), present
         recorded = model.datacollector.model_vars
         rows = {
             name: [
@@ -105,6 +116,16 @@ class Side:
         self._step_sent = model.steps
         return frame | {"first": first, "rows": rows}
 
+    def _layout(self) -> Message:
+        layout = self.layout
+        return {
+            "places": [
+                [k, label, layout[k], layout.first(k), layout.sizes.get(k, 1)]
+                for k, label in self.model.labels().items()
+            ],
+            "widths": {f"{a} {b}": width for (a, b), width in layout.widths.items()},
+        }
+
     def download(self, what: str) -> tuple[str, bytes]:
         """A file's ending and content: the `data`, `graph`, `picture` or `python` of this run."""
         model = self.model
@@ -112,7 +133,10 @@ class Side:
             frame = model.datacollector.get_model_vars_dataframe().rename_axis("step")
             return "csv", to_csv(frame.reset_index()).encode()
         if what == "graph":
-            return "graphml", to_graphml(model.graph)
+            graph, nodes = model.graph.copy(), model.snapshot()["nodes"]
+            actions = {model.roster[x.number]: x.text for x in nodes if x.action is not None}
+            nx.set_node_attributes(graph, actions, "action")
+            return "graphml", to_graphml(graph)
         if what == "picture":
             from coordlab.viz.figures import scene, style  # matplotlib is slow to load.
 

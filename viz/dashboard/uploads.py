@@ -1,7 +1,9 @@
 """A viewer's own problem and graph files, kept in memory for parameters to name."""
 
 import base64
+import itertools
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any
 
 from coordlab.model import InputError, Problem
@@ -39,12 +41,16 @@ class Uploads:
             raise InputError(f"{name} is larger than the limit of {most:,} bytes.")
         return base64.b64decode(content)
 
-    def add(self, name: str, content: str) -> None:
-        """Keep a file, in place of any with that name."""
+    def add(self, name: str, content: str) -> str:
+        """Keep a file, and return its name here. It replaces no other, which may be in use."""
+        data, given = self.decode(name, content), PurePath(name)
+        names = (f"{given.stem} ({k}){given.suffix}" for k in itertools.count(2))
+        name = next(x for x in itertools.chain([name], names) if self._files.get(x, data) == data)
         self._files.pop(name, None)
-        self._files[name] = self.decode(name, content)
+        self._files[name] = data
         if len(self._files) > _MOST_FILES:
             del self._files[next(iter(self._files))]
+        return name
 
     def remember(self, scenario: Scenario[Any]) -> None:
         """The page sends a graph back as an edge list, which has no room for its attributes."""
@@ -71,6 +77,7 @@ class Uploads:
             if isinstance(file, str) and (file, values.get("ids")) in self._graphs:
                 values[name] = self._graphs[file, values.get("ids")]
             elif isinstance(file, str) and file in self._files:
+                self._files[file] = self._files.pop(file)  # What is in use is the last to go.
                 values[name] = (
                     self._problem(file, values)
                     if name == "problem"

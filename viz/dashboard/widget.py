@@ -14,6 +14,8 @@ _WEB = Path(__file__).with_name("web")
 _SCRIPTS = (
     "dom",
     "connection",
+    "viewport",
+    "places",
     "stage",
     "charts",
     "panels",

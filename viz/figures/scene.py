@@ -45,8 +45,9 @@ def draw_graph(
         return []
     place = {node.number: np.multiply(layout[node.number], (_WIDE, 1)) for node in nodes}
     radius = min(0.13, 0.42 / math.sqrt(len(nodes)))
-    handles = _draw_edges(axes, [*beneath, *snapshot["edges"]], place, radius, scale)
-    _draw_nodes(axes, nodes, place, labels, radius * 250 * scale)
+    handles = _draw_edges(axes, [*beneath, *snapshot["edges"]], place, layout, radius, scale)
+    sizes = np.array([layout.sizes.get(node.number, 1) for node in nodes])
+    _draw_nodes(axes, nodes, place, labels, sizes * radius * 250 * scale)
     for state, (text, marker, colour) in _TOKENS.items():
         spots = [
             0.65 * place[token.at] + 0.35 * place.get(token.came_from, place[token.at])
@@ -74,7 +75,12 @@ def draw_graph(
 
 
 def _draw_edges(
-    axes: Axes, edges: list[Edge], place: dict[int, Any], radius: float, scale: float
+    axes: Axes,
+    edges: list[Edge],
+    place: dict[int, Any],
+    layout: Layout,
+    radius: float,
+    scale: float,
 ) -> list[Line2D]:
     handles = []
     for kind in [*_BANDS, *_EDGES]:
@@ -94,9 +100,11 @@ def _draw_edges(
             handles.append(Line2D([], [], color=colour, linewidth=7, label=text))
             continue
         text, colour, dashes, arrow = _EDGES[kind]
+        traffic = np.array([layout.widths.get((min(x[:2]), max(x[:2])), 1) for x in chosen])
+        pen_widths = radius * 14 * np.minimum(0.3 + 0.7 * traffic, 4)
         axes.add_collection(
             LineCollection(
-                list(ends), colors=colour, linewidths=radius * 14, linestyles=dashes, zorder=2
+                list(ends), colors=colour, linewidths=pen_widths, linestyles=dashes, zorder=2
             )
         )
         handles.append(
@@ -105,7 +113,7 @@ def _draw_edges(
         if arrow:
             heading = ends[:, 1] - ends[:, 0]
             heading *= radius / np.linalg.norm(heading, axis=1, keepdims=True)
-            tips = ends[:, 1] - 1.05 * heading
+            tips = ends[:, 1] - 1.05 * heading * [[layout.sizes.get(x.target, 1)] for x in chosen]
             axes.quiver(
                 *tips.T,
                 *heading.T,
@@ -125,16 +133,16 @@ def _draw_edges(
 
 
 def _draw_nodes(
-    axes: Axes, nodes: list[Node], place: dict[int, Any], labels: dict[int, str], size: float
+    axes: Axes, nodes: list[Node], place: dict[int, Any], labels: dict[int, str], sizes: Any
 ) -> None:
     x, y = np.transpose(list(place.values()))
     fills = [
         "white" if node.action is None else COLOURS[node.action % len(COLOURS)] for node in nodes
     ]
-    axes.scatter(x, y, s=size**2, c=fills, edgecolors=INK, linewidths=1, zorder=3)
-    loads = [(node.load or 0.0) * (0.9 * size) ** 2 * (node.action is None) for node in nodes]
+    axes.scatter(x, y, s=sizes**2, c=fills, edgecolors=INK, linewidths=1, zorder=3)
+    loads = [(node.load or 0.0) * (node.action is None) for node in nodes] * (0.9 * sizes) ** 2
     axes.scatter(x, y, s=loads, c=COLOURS[5], linewidths=0, zorder=3)
-    for node in nodes if len(nodes) <= 60 else []:
+    for node, size in zip(nodes, sizes, strict=True) if len(nodes) <= 60 else []:
         spot, name = place[node.number], short(labels[node.number], 12)
         inside, colour = (name, INK) if node.action is None else (short(node.text, 5), "white")
         axes.annotate(
@@ -184,13 +192,20 @@ def scene(model: LabModel[Any], layout: Layout) -> Figure:
     return figure
 
 
+def run_to(step: int, model: LabModel[Any], layout: Layout) -> None:
+    """Step a model, with the layout following it."""
+    while model.running and model.steps < step:
+        with progress.part(model.steps, 1, model.params.steps):
+            model.step()
+            layout.follow(model)
+            progress.report(1)
+
+
 def film(model: LabModel[Any], frames: int = 50) -> bytes:
     """Run the model to its end, and return an animated GIF of evenly spaced moments."""
     layout, pictures = Layout(model), []
     for step in np.unique(np.linspace(1, model.params.steps, frames).round()):
-        while model.steps < step:
-            model.step()
-            progress.report(model.steps / model.params.steps)
+        run_to(step, model, layout)
         picture = Image.open(io.BytesIO(image(scene(model, layout), dpi=80))).convert("RGB")
         pictures.append(picture.quantize(64, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE))
     buffer = io.BytesIO()

@@ -1,5 +1,8 @@
 // Requests to this viewer's session on the server. A click may be answered before earlier steps.
 
+// The connection dropped, so that no answer will come.
+class Lost extends Error {}
+
 class Connection {
   constructor(send) {
     this.send = send;
@@ -23,6 +26,11 @@ class Connection {
     if (request) error === undefined ? request.resolve(result) : request.reject(new Error(error));
   }
 
+  giveUp() {
+    for (const request of this.waiting.values()) request.reject(new Lost());
+    this.waiting.clear();
+  }
+
   get secondsWaiting() {
     const [oldest] = this.waiting.values();
     return oldest ? (performance.now() - oldest.since) / 1000 : 0;
@@ -33,9 +41,10 @@ class Connection {
     while (status.state === "running" && stillWanted()) {
       onProgress(status);
       await new Promise((resolve) => setTimeout(resolve, 400));
-      status = await this.call("poll");
+      status = await this.call("poll").catch((error) => (error instanceof Lost ? status : Promise.reject(error)));
     }
     if (status.state === "failed") throw new Error(status.error);
+    if (status.state === "cancelled" && stillWanted()) throw new Error("The server stopped this work, as it heard nothing from the page for three minutes.");
     return stillWanted() && status.state === "done" ? status.result : null;
   }
 }

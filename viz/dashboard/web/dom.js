@@ -17,6 +17,19 @@ function fill(element, ...children) {
   return element;
 }
 
+// Like fill, but children that stay are not touched, so they keep the focus and what is being typed.
+function keep(element, ...children) {
+  const wanted = children.flat(3).filter(Boolean);
+  for (const child of [...element.children]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((child, k) => element.children[k] !== child && element.insertBefore(child, element.children[k] ?? null));
+  return element;
+}
+
+// The end of a long name often tells it from the others.
+function shortened(text, most) {
+  return text.length > most ? `${text.slice(0, most - 4)}…${text.slice(-3)}` : text;
+}
+
 function button(text, onclick, attributes = {}) {
   return h("button", { type: "button", onclick, ...attributes }, text);
 }

@@ -5,17 +5,17 @@ const SHOWPIECE = { model: "task-network", sides: [{ n_agents: 30, degree: 4, wi
 class HomePage {
   constructor(shell) {
     this.shell = shell;
-    this.stage = new Stage("Task tokens flowing through a network of agents", () => shell.go("/task-network", true));
+    this.stage = new Stage("Task tokens flowing through a network of agents", () => shell.go("/task-network", true), false);
     this.playButton = button("Play", () => this.player?.play());
     this.pauseButton = button("Pause", () => this.player?.pause());
     this.legend = h("div");
     const lessons = Object.entries(shell.site.lessons);
-    const card = ([name, lesson], k) => h("li", {}, shell.lessonLink(name, [
-      h("small", {}, `${k + 1} · ${shell.site.models[lesson.model]}`),
+    const card = ([name, lesson]) => h("li", {}, shell.lessonLink(name, [
+      h("small", {}, `${shell.site.numbered.indexOf(name) + 1 || "Yours"} · ${shell.site.models[lesson.model]}`),
       h("h3", {}, lesson.title),
       h("p", {}, lesson.question),
     ], "card"));
-    const openOwn = async (file) => shell.showLab(await shell.connection.call("lesson", file), true);
+    const openOwn = async (file) => shell.showOwnLesson(await shell.connection.call("lesson", file));
     this.element = h("main.home", {},
       h("section.hero", {},
         h("div", {},

@@ -8,6 +8,12 @@ const TOOL_HINTS = {
   remove: "Click an agent to remove it.",
 };
 
+// A value for a caption. An edge list is only counted.
+function inBrief(value) {
+  const text = String(value);
+  return text.length > 12 && /^(\d+[->]\d+,?)+$/.test(text) ? `${text.split(",").length} edges` : shortened(text, 30);
+}
+
 class LabPage {
   constructor(shell, opened) {
     this.shell = shell;
@@ -15,6 +21,12 @@ class LabPage {
     this.lessonName = opened.lesson;
     this.lesson = opened.ownLesson || shell.site.lessons[opened.lesson];
     this.speed = this.lesson?.speed || opened.lab.speed;
+    this.undoable = [];
+    this.hidden = new Set();
+    const asked = !shell.embedded && new URLSearchParams(location.search).get("layout");
+    this.layout = Object.hasOwn(LAYOUTS, asked) && this.lab.hasTraffic ? asked : "traffic";
+    this.layoutChoice = this.lab.hasTraffic && h("select", { "aria-label": "Layout", onchange: () => this.arrange(this.layoutChoice.value) },
+      Object.entries(LAYOUTS).map(([value, text]) => h("option", { value, selected: value === this.layout && "" }, text)));
     this.settings = new Settings(this);
     this.sidebar = new Sidebar(this);
     this.stageRow = h("div.stages");
@@ -61,32 +73,43 @@ class LabPage {
     return h("section.card.transport", {}, Object.values(this.buttons), speed, h("div.timeline", {}, this.timeline, this.marks), this.counter);
   }
 
-  // Shows a run from its start.
-  begin(opened) {
+  arrange(layout) {
+    this.layout = layout;
+    for (const stage of this.stages) stage.arrange(layout);
+    this.noteAddress();
+  }
+
+  toggleKind(kind) {
+    if (!this.hidden.delete(kind)) this.hidden.add(kind);
+    for (const stage of this.stages) stage.redraw();
+  }
+
+  begin(opened, edits) {
     this.player?.close();
     this.lab = opened.lab;
     this.player = new Player(this.shell, this, opened);
     Object.assign(this.player, { speed: this.speed, pauseAt: this.lesson?.pause_at ?? null });
     this.timeline.max = this.lab.lastStep;
     this.selected = this.firstPick = this.failure = null;
-    this.stages = opened.state.sides.map((side, k) => Object.assign(new Stage(`Graph of agents ${"AB"[k]}`, (hit) => this.pick(k, hit)), { beneath: side.beneath }));
+    this.stages = opened.state.sides.map((side, k) => Object.assign(new Stage(`Graph of agents ${"AB"[k]}`, (hit) => this.pick(k, hit)), { beneath: side.beneath, hidden: this.hidden, mode: this.layout }));
     this.captions = this.stages.map(() => h("div.heading"));
     this.banner = h("span.banner", { role: "status" });
     fill(this.stageRow, this.stages.map((stage, k) => h("div.stage", {}, this.captions[k], stage.element)));
     this.stageRow.classList.toggle("two", this.stages.length > 1);
-    fill(this.legendRow, legend(this.lab.legend), this.banner);
+    keep(this.legendRow, legend(this.lab.legend, this.hidden, (kind) => this.toggleKind(kind)), this.banner, this.layoutChoice);
     this.charts = this.lab.curves.map(({ label }) => new Chart(label, this.lab.unit));
     fill(this.chartRow, this.charts.map((chart) => chart.element));
     this.sidebar.showInspection(null);
+    this.player.step = opened.frame.step;
     this.adopt(opened.state);
-    this.settings.reset();
+    this.settings.reset(edits);
     this.player.present(this.player.absorb(opened.frame), 0);
   }
 
   // Takes in what an intervention may have changed.
   adopt(state) {
     this.state = state;
-    this.bands = this.bandsWanted = null;
+    this.bands = this.bandsWanted = this.manyCurves = null;
     this.manyButton.disabled = false;
     fill(this.verdict, "One run can mislead.");
     const steps = new Set(state.sides.flatMap((side) => side.events.map(([step]) => step)));
@@ -95,16 +118,20 @@ class LabPage {
       mark.style.left = `${(100 * step) / this.lab.lastStep}%`;
       return mark;
     }));
-    this.shell.setAddress(this.address());
+    this.noteAddress();
     this.sidebar.open();
   }
 
   address() {
-    return this.state.address + (this.lessonName ? `&lesson=${encodeURIComponent(this.lessonName)}` : "");
+    const step = this.player.goal?.step ?? this.player.step;
+    const more = Object.entries({ lesson: this.lessonName, layout: this.layout !== "traffic" && this.layout, step });
+    return [this.state.address, ...more.filter(([, value]) => value).map(([name, value]) => `${name}=${encodeURIComponent(value)}`)].join("&");
   }
 
-  shareLink() {
-    return location.origin + this.address() + (this.player.step ? `&step=${this.player.step}` : "");
+  noteAddress() {
+    clearTimeout(this.addressTimer);
+    this.addressTimer = null;
+    if (!this.closed) this.shell.setAddress(this.address());
   }
 
   sideName(side) {
@@ -114,25 +141,36 @@ class LabPage {
   // What sets a side apart: its differences from the other, or else what was chosen.
   describeSide(k) {
     const sides = this.state.sides;
-    const chosen = Object.keys(Object.assign({}, ...sides.map((side) => side.values))).filter((name) => name !== "events");
+    const chosen = Object.keys(Object.assign({}, ...sides.map((side) => side.values))).filter((name) => !["events", "ids", "names"].includes(name));
     const shown = sides.length > 1 ? chosen.filter((name) => sides[0].resolved[name] !== sides[1].resolved[name]) : chosen.filter((name) => name !== "steps").slice(0, 4);
-    const parts = shown.map((name) => `${fieldName(name).toLowerCase()}: ${String(sides[k].resolved[name] ?? "none").slice(0, 30)}`);
+    const parts = shown.map((name) => `${fieldName(name).toLowerCase()}: ${inBrief(sides[k].resolved[name] ?? "none")}`);
+    const made = sides[k].events.length;
+    if (sides.length > 1 && sides[0].values.events !== sides[1].values.events) parts.push(`${made || "no"} intervention${made === 1 ? "" : "s"}`);
     return parts.join(", ") || (sides.length > 1 ? "same settings" : this.lab.title);
   }
 
-  async reset({ newSeed = false, clearEvents = false } = {}) {
-    const { shell, settings } = this;
-    const sides = settings.wanted().map((values) => (clearEvents ? { ...values, events: "" } : values));
-    const request = { model: this.lab.model, sides, seed: newSeed ? null : settings.seed };
+  reset({ newSeed = false, events = [] } = {}) {
+    const { settings } = this;
+    const sides = settings.wanted().map((values, k) => ({ ...values, events: events[k] ?? values.events }));
+    return this.configure(sides, newSeed ? null : settings.seed, [], settings.edits);
+  }
+
+  // Resolves to whether the server took it. Whatever is pressed meanwhile waits for the new run.
+  configure(sides, seed, undoable, edits) {
+    const { shell } = this;
     this.player.pause();
-    // Whatever is pressed meanwhile waits for the new run.
     this.resetting = Promise.resolve(this.resetting).then(() => this.player.pause()).then(async () => {
-      if (this.closed) return; // The server already holds the next page's model.
-      const opened = await shell.connection.call("configure", request);
-      if (this.closed) return;
+      if (this.closed) return false; // The server already holds the next page's model.
+      const opened = await shell.connection.call("configure", { model: this.lab.model, sides, seed });
+      if (this.closed) return false;
       shell.tell(null);
-      this.begin(opened);
-    }).catch(shell.fail);
+      this.undoable = undoable;
+      this.begin(opened, edits);
+      return true;
+    }).catch((error) => {
+      shell.fail(error);
+      return false;
+    });
     return this.resetting;
   }
 
@@ -185,7 +223,8 @@ class LabPage {
     this.buttons.step.disabled = ended;
     this.buttons.reset.classList.toggle("due", Boolean(this.settings.changed));
     if (!this.scrubbing) this.timeline.value = goal ? goal.step : step;
-    if (this.sidebar.link) this.sidebar.link.value = this.shareLink();
+    if (this.sidebar.link) this.sidebar.link.value = location.origin + this.address();
+    this.addressTimer ??= setTimeout(() => this.noteAddress(), 350); // Safari limits how often.
     this.banner.textContent =
       this.failure ? "Stopped by an error. Press Reset."
       : this.tool ? TOOL_HINTS[this.tool]
@@ -229,6 +268,7 @@ class LabPage {
 
   select(side, hit) {
     this.selected = hit && { ...hit, side };
+    if (hit?.kind !== "edge") this.lastAgent = hit?.kind === "agent" ? hit.numbers[0] : null;
     this.stages.forEach((stage, k) => stage.mark(k === side ? hit : null, []));
     this.player.inspect(hit && [side, hit.kind, hit.numbers]);
     if (hit) this.sidebar.open("Inspect");
@@ -242,12 +282,24 @@ class LabPage {
   }
 
   async intervene(action, side = null) {
+    await this.resetting;
+    const events = this.state.sides.map(({ values }) => values.events || "");
     const reply = await this.press("intervene", action, side);
     if (!reply) return;
+    this.undoable.push({ events, step: reply.frame.step });
     this.adopt(reply.state);
     this.drawCharts();
+    const [, made] = reply.state.sides[side ?? 0].events.at(-1) ?? [];
     if (reply.refusals.length) this.shell.tell(reply.refusals.join(" "));
-    else this.shell.tell(`Done at ${this.lab.unit} ${reply.frame.step}: ${action}`, "good");
+    else if (!reply.frame.state) this.shell.tell(`${side === null ? "" : this.sideName(side)}Done at ${this.lab.unit} ${reply.frame.step}: ${made}`, "good");
+  }
+
+  // Runs again with the interventions as they were, up to the moment of the last one.
+  async undo() {
+    const [undoable, { events, step }] = [this.undoable.slice(0, -1), this.undoable.at(-1)];
+    const sides = this.state.sides.map(({ values }, k) => ({ ...values, events: events[k] }));
+    if (!(await this.configure(sides, this.lab.seed, undoable, this.settings.changed ? -1 : undefined))) return;
+    this.player.seek(step);
   }
 
   async manyRuns() {
@@ -261,17 +313,19 @@ class LabPage {
     if (!stillWanted()) return;
     this.manyButton.disabled = Boolean(result);
     this.bands = result?.sides;
+    this.manyCurves = result?.curves;
+    this.sidebar.open();
     fill(this.verdict, result ? result.text : "");
     this.drawCharts();
   }
 
   onKey(key) {
     const { player } = this;
-    const nextAgent = () => {
-      const all = this.stages.flatMap((stage, side) => stage.nodes.map(([number]) => [side, number]));
-      const now = all.findIndex(([side, number]) => this.selected?.kind === "agent" && side === this.selected.side && number === this.selected.numbers[0]);
-      const [side, number] = all[(now + 1) % all.length];
-      this.select(side, { kind: "agent", numbers: [number] });
+    const next = (kind, list) => {
+      const all = this.stages.flatMap((stage, side) => list(stage).map((numbers) => ({ side, kind, numbers })));
+      const isSelected = ({ side, numbers }) => this.selected?.kind === kind && side === this.selected.side && `${numbers}` === `${this.selected.numbers}`;
+      const hit = all[(all.findIndex(isSelected) + 1) % all.length];
+      if (hit) this.select(hit.side, hit);
     };
     return {
       " ": () => this.press(player.playing ? "pause" : "play"),
@@ -279,13 +333,16 @@ class LabPage {
       ArrowLeft: () => this.press("stepBack"),
       r: () => this.reset(),
       n: () => this.reset({ newSeed: true }),
-      a: nextAgent,
+      a: () => next("agent", (stage) => stage.nodes.map(([number]) => [number])),
+      e: () => next("edge", (stage) => stage.pairs(this.lastAgent)),
+      k: () => next("token", (stage) => [...stage.tokens.values()].filter((token) => !token.ended).map((token) => [token.number])),
       Escape: () => this.chooseTool(null),
     }[key];
   }
 
   close() {
     this.closed = true;
+    clearTimeout(this.addressTimer);
     this.player.close();
   }
 }

@@ -10,7 +10,7 @@ class Player {
   constructor(shell, view, opened) {
     Object.assign(this, { shell, view, lastStep: opened.lab.lastStep, speed: opened.lab.speed });
     this.rows = opened.frame.sides.map(() => ({}));
-    this.edges = [];
+    this.sent = this.rows.map(() => ({}));
     this.queue = [];
     this.kept = new Map(); // For scrubbing: thinned as the run grows, so memory stays bounded.
     this.spacing = 1;
@@ -25,10 +25,10 @@ class Player {
     return this.step >= this.lastStep;
   }
 
-  // Takes in a frame from the server: its chart rows, and its edges if they changed.
+  // Takes in a frame from the server: its chart rows, and its edges and layout if they changed.
   absorb(frame) {
     frame.sides.forEach((side, k) => {
-      side.edges = this.edges[k] = side.edges || this.edges[k];
+      for (const part of ["edges", "layout"]) side[part] = this.sent[k][part] = side[part] || this.sent[k][part];
       for (const [name, values] of Object.entries(side.rows)) {
         const column = (this.rows[k][name] ||= []);
         values.forEach((value, offset) => (column[side.first + offset] = value));
@@ -162,6 +162,7 @@ class Player {
   seek(step) {
     this.pause();
     const goal = (this.goal = { step: clamp(step, 0, this.lastStep) });
+    this.view.playerChanged();
     return this.later(async () => {
       while (this.goal === goal && !this.closed) {
         const frame = await this.shell.connection.call("seek", { step: goal.step });

@@ -12,106 +12,153 @@ function fieldName(name) {
   return WORDS[name] || name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
 
+// What belongs to one problem or network, and goes when another is chosen.
+const TIED = {
+  problem: ["n_agents", "n_actions", "graph", "degree", "ids", "events"],
+  network: ["n_agents", "names", "ids", "events"],
+  graph: ["ids"],
+};
+
+// One parameter's row. It is made once, so that nothing changes under the hands of someone typing.
+class Field {
+  constructor(description, onEdit, upload) {
+    const { name, kind, low, high, help } = description;
+    const common = { "aria-label": fieldName(name), name };
+    this.choices = kind === "bool" ? [true, false] : description.choices;
+    const type = kind === "int" || kind === "float" ? { type: "number", min: low, max: high, step: kind === "int" ? 1 : "any", placeholder: "automatic" } : { type: "text" };
+    this.input = h("input", { ...common, ...type, oninput: () => (this.typing = true), onblur: () => (this.typing = false), onchange: () => {
+      this.typing = false;
+      onEdit(this.input.value);
+    } });
+    this.select = type.type === "text" && this.choices.length > 0 && h("select", { ...common, onchange: () => {
+      if (this.select.value !== OTHER) return onEdit(this.select.value);
+      this.select.replaceWith(Object.assign(this.input, { placeholder: "1-2,3>1", value: this.choices.includes(this.value) ? "" : this.value }));
+      this.input.focus();
+    } });
+    this.element = h("div.field", { title: `${name}: ${help}` }, h("span", {}, fieldName(name)), this.select || this.input, upload);
+  }
+
+  show(value) {
+    const inHand = document.activeElement === this.input;
+    if (this.select) {
+      if (inHand) return;
+      if (this.input.parentNode) this.input.replaceWith(this.select);
+      if (value !== this.value) {
+        const options = new Set([...this.choices, value].map(String));
+        fill(this.select, [...options].map((option) => h("option", { value: option }, shortened(option, 60) || "automatic")),
+          this.select.name === "graph" && h("option", { value: OTHER }, "Type edges…"));
+      }
+      this.select.value = this.value = value;
+    } else if (!this.typing && this.input.value !== String(value)) {
+      this.input.value = value;
+      if (inHand) this.input.select();
+    }
+  }
+}
+
 class Settings {
   constructor(page) {
     this.page = page;
-    this.side = 0;
-    this.element = h("div.settings");
+    this.side = this.edits = 0;
+    this.fields = new Map();
+    this.uploaded = {};
+    this.seedField = new Field({ name: "seed", kind: "int", low: 0, choices: [], help: "One seed decides a run. Both sides share it." }, (value) => {
+      this.seed = value;
+      this.touch();
+    });
+    this.sideButtons = [0, 1].map((k) => button(`Side ${"AB"[k]}`, () => {
+      this.side = k;
+      this.render();
+    }));
+    this.compare = button("", () => {
+      this.draft = this.draft.length > 1 ? [this.draft[0]] : [this.draft[0], { ...this.draft[0] }];
+      this.side = this.draft.length - 1;
+      this.edits++;
+      this.render();
+      this.page.reset();
+    });
+    [this.sides, this.main, this.more] = [h("div.inline"), h("div"), h("div")];
+    this.element = h("div.settings", {},
+      h("p.hint", {}, "Once a run has started, these act ", h("b", {}, "on Reset"), "."),
+      this.sides, this.seedField.element, this.main, h("details", {}, h("summary", {}, "More settings"), this.more));
   }
 
-  // Starts from what is running.
-  reset() {
-    this.draft = this.page.state.sides.map((side) => ({ ...side.values }));
-    this.seed = this.page.lab.seed;
+  // Starts from what is running, unless there have been edits since that was asked for.
+  reset(edits = this.edits) {
+    if (edits === this.edits) {
+      this.draft = this.page.state.sides.map((side) => ({ ...side.values }));
+      this.draft.forEach((values) => delete values.events);
+      this.seed = this.page.lab.seed;
+      this.changed = false;
+    }
     this.side = Math.min(this.side, this.draft.length - 1);
-    this.changed = false;
     this.render();
   }
 
-  // Interventions belong to the run, not to the draft.
+  running(side) {
+    return this.page.state.sides[side] || this.page.state.sides[0];
+  }
+
+  // Interventions belong to the run, and stay unless the draft has dropped them.
   wanted() {
-    return this.draft.map((values, k) => ({ ...values, events: (this.page.state.sides[k] || this.page.state.sides[0]).values.events || "" }));
+    return this.draft.map((values, k) => ({ events: this.running(k).values.events || "", ...values }));
   }
 
-  edit(name, value) {
+  change(name, value, keepTied = false) {
     const values = this.draft[this.side];
-    if (value === "") delete values[name];
-    else values[name] = value;
-    if (name === "problem") for (const tied of ["n_agents", "n_actions", "graph", "degree", "objective", "ids"]) delete values[tied];
-    if (name === "network") for (const tied of ["n_agents", "names", "ids"]) delete values[tied];
-    if (name === "graph") delete values.ids;
-    if (this.page.lab.fields.some((field) => name in field.only_with)) this.render();
-    this.touch();
+    values[name] = value;
+    for (const tied of keepTied ? [] : TIED[name] || []) values[tied] = "";
+    if (name === "problem") {
+      values.colours = /\.col$/i.test(value) ? values.colours || 4 : "";
+      if (!/\.(csv|tsv|txt)$/i.test(value)) values.objective = "";
+    }
   }
 
-  // Before the first step nothing can be lost, so a change takes effect at once.
   touch() {
     this.changed = true;
+    this.edits++;
+    this.render();
     this.page.playerChanged();
+    // Before the first step nothing can be lost, so a change takes effect at once.
     if (this.page.player.step === 0 && !this.page.player.playing) this.page.reset();
   }
 
-  control(field) {
-    const { name, kind, low, high } = field;
-    const choices = kind === "bool" ? [true, false] : field.choices;
-    const running = this.page.state.sides[this.side] || this.page.state.sides[0];
-    const value = this.draft[this.side][name] ?? running.resolved[name] ?? field.default ?? "";
-    const common = { "aria-label": fieldName(name), name, onchange: (event) => this.edit(name, event.target.value) };
-    if (kind === "int" || kind === "float") return h("input", { ...common, type: "number", min: low, max: high, step: kind === "int" ? 1 : "any", placeholder: "none", value });
-    if (!choices.length) return h("input", { ...common, type: "text", value });
-    const options = choices.includes(value) ? choices : [...choices, value];
-    const select = h("select", { ...common, onchange: (event) => choose(event.target.value) },
-      options.map((option) => h("option", { value: option }, String(option).slice(0, 60) || "none")),
-      name === "graph" && h("option", { value: OTHER }, "Type edges…"));
-    const choose = (choice) => {
-      if (choice !== OTHER) return this.edit(name, choice);
-      const input = h("input", { ...common, type: "text", placeholder: "1-2,3>1", value: choices.includes(value) ? "" : value });
-      select.replaceWith(input);
-      input.focus();
-    };
-    select.value = value;
-    return select;
+  // A newer copy of a problem keeps its graph. A file that is refused changes nothing.
+  async upload(name, file) {
+    const known = await this.page.shell.connection.call("upload", file);
+    const [before, last] = [structuredClone(this.draft), this.uploaded[name]];
+    this.change(name, known, name === "problem" && last?.name === file.name && last.known === this.draft[this.side][name]);
+    if (await this.page.reset()) this.uploaded[name] = { name: file.name, known };
+    else this.draft = before;
+    this.render();
   }
 
-  row(field) {
-    const upload = UPLOADS[field.name] && fileButton(`Upload ${field.name}`, UPLOADS[field.name], this.page.shell, async (file) => {
-      await this.page.shell.connection.call("upload", file);
-      const values = this.draft[this.side];
-      if (/\.col$/i.test(file.name)) values.colours ??= 4;
-      this.edit(field.name, file.name);
-      if (this.page.player.step > 0 || this.page.player.playing) await this.page.reset();
-    });
-    return h("div.field", { title: `${field.name}: ${field.help}` }, h("span", {}, fieldName(field.name)), this.control(field), upload);
+  field(description) {
+    const { name } = description;
+    const key = JSON.stringify(description);
+    if (!this.fields.has(key)) {
+      const upload = UPLOADS[name] && fileButton(`Upload ${name}`, UPLOADS[name], this.page.shell, (file) => this.upload(name, file));
+      this.fields.set(key, new Field(description, (value) => {
+        this.change(name, value);
+        this.touch();
+      }, upload));
+    }
+    const field = this.fields.get(key);
+    field.show(this.draft[this.side][name] ?? this.running(this.side).resolved[name] ?? description.default ?? "");
+    return field.element;
   }
 
   render() {
-    const focused = this.element.contains(document.activeElement) && document.activeElement.name;
-    const wasOpen = this.more && this.more.open;
-    const comparing = this.draft.length > 1;
-    const running = this.page.state.sides[this.side] || this.page.state.sides[0];
-    const applies = (field) => Object.entries(field.only_with).every(([slot, methods]) => methods.includes(this.draft[this.side][slot] ?? running.resolved[slot]));
+    const [values, comparing] = [this.draft[this.side], this.draft.length > 1];
+    const applies = (field) => Object.entries(field.only_with).every(([slot, methods]) => methods.includes(values[slot] ?? this.running(this.side).resolved[slot]));
     const fields = this.page.lab.fields.filter(({ name }) => name !== "events" && name !== "collect_agents").filter(applies);
-    const isMain = (field) => field.main || (field.name === "colours" && "colours" in this.draft[this.side]);
-    const sideButton = (_, k) => button(`Side ${"AB"[k]}`, () => {
-      this.side = k;
-      this.render();
-    }, { "aria-pressed": String(k === this.side) });
-    const compare = button(comparing ? "Stop comparing" : "Compare two settings", () => {
-      this.draft = comparing ? [this.draft[0]] : [this.draft[0], { ...this.draft[0] }];
-      this.side = this.draft.length - 1;
-      this.page.reset();
-    });
-    this.more = h("details", { open: wasOpen ? "" : null }, h("summary", {}, "More settings"), fields.filter((field) => !isMain(field)).map((field) => this.row(field)));
-    const seed = h("input", { type: "number", min: 0, name: "seed", "aria-label": "Seed", value: this.seed, onchange: (event) => {
-      this.seed = event.target.value;
-      this.touch();
-    } });
-    fill(this.element,
-      h("p.hint", {}, "Once a run has started, these act ", h("b", {}, "on Reset"), "."),
-      h("div.inline", {}, comparing && this.draft.map(sideButton), compare),
-      h("div.field", { title: "One seed decides a run. Both sides share it." }, h("span", {}, "Seed"), seed),
-      fields.filter(isMain).map((field) => this.row(field)),
-      this.more);
-    if (focused) this.element.querySelector(`[name="${focused}"]`)?.focus();
+    const isMain = (field) => field.main || (field.name === "colours" && values.colours);
+    this.sideButtons.forEach((each, k) => each.setAttribute("aria-pressed", String(k === this.side)));
+    const words = comparing ? "Stop comparing" : "Compare two settings";
+    if (this.compare.textContent !== words) this.compare.textContent = words;
+    this.seedField.show(this.seed);
+    keep(this.sides, comparing && this.sideButtons, this.compare);
+    keep(this.main, fields.filter(isMain).map((field) => this.field(field)));
+    keep(this.more, fields.filter((field) => !isMain(field)).map((field) => this.field(field)));
   }
 }

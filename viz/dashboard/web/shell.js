@@ -3,7 +3,7 @@
 class Shell {
   constructor(root, connection, embedded) {
     Object.assign(this, { root, connection, embedded });
-    this.fail = (error) => this.tell(error.message);
+    this.fail = (error) => error instanceof Lost || this.tell(error.message);
     this.nav = h("nav", { "aria-label": "Pages" });
     this.body = h("div.page");
     this.toast = h("div.toast", { hidden: "" });
@@ -21,6 +21,8 @@ class Shell {
     // After a mouse click, Space must mean play or pause, not that button again.
     root.addEventListener("click", (event) => event.detail && event.target.matches("button, canvas") && !document.activeElement.matches("input") && root.focus({ preventScroll: true }));
     if (!embedded) window.addEventListener("popstate", () => location.reload(), options);
+    // Solara's own root component knows how the connection stands.
+    this.unwatch = !embedded && window.app.$watch((app) => (app.needsRefresh ? "gone" : app.connectionStatus), (status) => this.connectionChanged(status));
     this.watch = setInterval(() => this.showWaiting(), 250);
     this.start().catch(this.fail);
   }
@@ -29,6 +31,27 @@ class Shell {
     this.site = await this.connection.call("site");
     if (this.embedded) this.showLab(await this.connection.call("resume"));
     else await this.open(location.pathname + location.search);
+  }
+
+  // The address holds the run and its step, so the page can always be opened again from it.
+  connectionChanged(status) {
+    if (status === "gone" || status === "disconnected") this.reloadWhenUp();
+    if (status !== "connected") {
+      this.lost ??= { playing: Boolean(this.page?.player?.playing) };
+    } else if (this.lost) {
+      const { playing } = this.lost;
+      this.lost = null;
+      this.page?.noteAddress?.();
+      this.connection.giveUp();
+      if (!this.site) location.reload();
+      else if (this.page !== this.experiments) this.open(location.pathname + location.search, playing).catch(this.fail);
+    }
+  }
+
+  async reloadWhenUp() {
+    const answer = await fetch("/readyz").catch(() => null);
+    if (answer?.ok) location.reload();
+    else setTimeout(() => this.reloadWhenUp(), 2000);
   }
 
   link(address, content, className = "", autoplay = false) {
@@ -50,25 +73,43 @@ class Shell {
   }
 
   async open(address, autoplay) {
-    const path = address.split("?")[0].replaceAll("/", "");
+    const path = address.split("?")[0].split("/")[1];
     const ticket = (this.opening = {});
     this.page?.close();
     this.tell(null);
     if (path === "") return this.show(new HomePage(this), "");
-    if (path === "experiments") return this.show(new ExperimentsPage(this), path);
+    if (path === "experiments") return this.show((this.experiments ??= new ExperimentsPage(this)), path);
     try {
       const opened = await this.connection.call("open", { address });
-      if (this.opening === ticket) this.showLab(opened, autoplay);
+      if (this.opening === ticket) this.showLab({ ...opened, ownLesson: history.state?.lesson }, autoplay);
     } catch (error) {
-      const element = h("main.card.broken", {}, h("h2", {}, "This link cannot be opened"), h("p", { role: "alert" }, error.message), this.link(`/${path}`, "Open the model with its defaults", "lead"));
+      const element = h("main.card.broken", {}, h("h2", {}, "This link cannot be opened"), h("p", { role: "alert" }, error.message),
+        this.askForFiles(address), this.link(`/${path}`, "Open the model with its defaults", "lead"));
       if (this.opening === ticket) this.show({ element, close() {} }, path);
     }
   }
 
+  // A link names an uploaded problem, but cannot hold it.
+  askForFiles(address) {
+    const query = new URLSearchParams(address.split("?")[1]);
+    const names = new Set(["problem", "b.problem"].map((key) => query.get(key)).filter((name) => name?.includes(".")));
+    return [...names].map((name) => h("p", {}, `This run needs the file ${name}. `, fileButton(`Upload ${name}`, UPLOADS.problem, this, async (file) => {
+      const known = await this.connection.call("upload", { ...file, name });
+      for (const key of ["problem", "b.problem"]) if (query.get(key) === name) query.set(key, known);
+      await this.open(`${address.split("?")[0]}?${query}`);
+    })));
+  }
+
+  // The browser's history keeps the text of a lesson file, through a reload too.
+  showOwnLesson(opened) {
+    history.pushState({ lesson: opened.ownLesson }, "", opened.state.address);
+    this.showLab(opened, true);
+  }
+
   showLab(opened, autoplay) {
-    if (opened.ownLesson) history.pushState(null, "", opened.state.address);
-    this.show(new LabPage(this, opened), opened.lab.model);
-    if (autoplay) this.page.player.play();
+    const page = new LabPage(this, opened);
+    this.show(page, opened.lab.model);
+    if (autoplay) page.player.play();
   }
 
   show(page, path) {
@@ -85,7 +126,7 @@ class Shell {
   }
 
   setAddress(address) {
-    if (!this.embedded) history.replaceState(null, "", address);
+    if (!this.embedded) history.replaceState(history.state, "", address);
   }
 
   // Errors stay until dismissed; good news fades.
@@ -99,10 +140,11 @@ class Shell {
 
   showWaiting() {
     const seconds = this.connection.secondsWaiting;
-    this.busy.hidden = seconds < 1.2;
-    this.busy.textContent = seconds > 60
-      ? "The server does not answer. Reload the page: its address restores the run."
-      : "Working… The first start compiles the engine, which takes about ten seconds.";
+    this.busy.hidden = seconds < 1.2 && !this.lost;
+    this.busy.textContent =
+      this.lost ? "The connection is lost. The page goes on when it is back."
+      : seconds > 60 ? "The server does not answer. Reload the page: its address restores the run."
+      : "Waiting for the server…";
   }
 
   toggleTheme() {
@@ -112,8 +154,8 @@ class Shell {
   }
 
   onKey(event) {
-    const typing = event.target.matches("input:not([type=range]), select, textarea");
-    const itsOwn = event.key === " " ? event.target.matches("button, a, summary") : event.key.startsWith("Arrow") && event.target.matches("input");
+    const typing = event.target.matches("input:not([type=range], [type=checkbox], [type=file]), select, textarea");
+    const itsOwn = event.key === " " ? event.target.matches("button, a, summary, [type=checkbox], [type=file]") : event.key.startsWith("Arrow") && event.target.matches("input");
     if (typing || itsOwn || event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const action = key === "t" ? () => this.toggleTheme() : this.page?.onKey?.(key);
@@ -127,6 +169,7 @@ class Shell {
     this.page?.close();
     this.listeners.abort();
     clearInterval(this.watch);
+    if (this.unwatch) this.unwatch();
   }
 }
 

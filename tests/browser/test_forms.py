@@ -1,0 +1,69 @@
+"""Nothing changes under the hands of someone who types, and a refusal changes nothing."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+
+def file(name, text):
+    return {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+
+
+def test_typing_across_fields_at_step_0(visit):
+    viewer = visit("/coordination")
+    viewer.page.get_by_text("More settings").click()
+    viewer.page.get_by_label("Temperature τ").click(click_count=3)
+    viewer.type("500", "Tab", "0.99")
+    viewer.press("Compare two settings")  # The first click after typing counts.
+    expect(viewer.page.locator(".stage")).to_have_count(2)
+    viewer.address_has("temperature=500.0&cooling=0.99&")
+
+
+def test_interventions_are_typed_in_a_row_and_undone(visit):
+    viewer = visit("/task-network?network=1-2,2-3,3-4&seed=4&events=30:add&step=20")
+    viewer.is_at(20)
+    viewer.tab("Intervene")
+    viewer.page.get_by_label("Intervention in words").click()
+    viewer.type("link 1-3", "Enter")
+    viewer.sees("Later interventions were dropped: 30:add")
+    viewer.type("Control+a", "link 1-4", "Enter")
+    viewer.sees("step 20: link 1-4")
+    viewer.address_has("seed=4&")
+    for gone in "step 20: link 1-4", "step 20: link 1-3":
+        viewer.press("Undo the last")
+        expect(viewer.page.get_by_text(gone)).to_have_count(0)
+    viewer.sees("step 30: add")
+    viewer.is_at(20)
+    viewer.press("Remove an agent")
+    viewer.tab("Inspect")
+    viewer.click_agent(4)
+    viewer.sees("Agent 4")
+
+
+def test_a_refused_upload_changes_nothing_and_a_reload_asks_for_the_file(visit):
+    viewer = visit("/coordination")
+    game = file("game.csv", "Department A \\ Department B,x,y\nx,1,2\ny,3,4\n")
+    viewer.page.get_by_label("Upload problem").set_input_files(game)
+    viewer.address_has("problem=game.csv")
+    viewer.page.get_by_label("Upload problem").set_input_files(file("game.csv", "broken"))
+    viewer.sees("found no table")
+    viewer.press("New seed")
+    viewer.address_has(r"problem=game.csv&.*seed=\d\d")
+    viewer.go_to(9)
+    viewer.address_has("step=9")
+    viewer.page.reload()
+    viewer.page.get_by_label("Upload game.csv").set_input_files(game)
+    viewer.is_at(9)
+
+
+def test_keys_reach_agents_edges_and_tokens(visit):
+    viewer = visit("/task-network?n_agents=12&step=40")
+    viewer.is_at(40)
+    for key, title in ("a", "Agent 1"), ("e", r"Agents .*\b1\b"), ("k", "Token #"):
+        viewer.type(key)
+        expect(viewer.page.locator(".inspector h2")).to_have_text(re.compile(title))
+    viewer.page.get_by_role("tab", name="Save").press("Enter")
+    expect(viewer.page.get_by_role("tab", name="Save")).to_be_focused()

@@ -1,0 +1,54 @@
+"""Read a page's address: a model, its settings for each side, a seed, a lesson and a step."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, urlsplit
+
+from coordlab.agents.errors import InputError, unknown
+from coordlab.model import model_type
+from coordlab.viz.dashboard.limits import MAX_ADDRESS
+from coordlab.viz.lessons import Lesson
+
+_OWN = ("seed", "step", "lesson", "compare", "layout")
+
+
+class Link(NamedTuple):
+    """What an address asks for."""
+
+    model: str
+    sides: list[dict[str, Any]]
+    seed: object
+    lesson: str | None
+    step: int
+
+
+def read_link(address: str, lessons: Mapping[str, Lesson]) -> Link:
+    """A link that starts with `lesson=` changes that lesson. Any other starts from the defaults."""
+    if len(address) > MAX_ADDRESS:
+        raise InputError(f"This link is too long: the limit is {MAX_ADDRESS:,} characters.")
+    parts = urlsplit(address)
+    query = dict(parse_qsl(parts.query, keep_blank_values=True))
+    own = {name: query.pop(name) for name in list(query) if name in _OWN}
+    name, step = own.get("lesson"), own.get("step", "0")
+    if not (step.isascii() and step.isdigit() and len(step) < 9):
+        raise InputError("The step in this link must be a whole number.")
+    if name is not None and name not in lessons:
+        raise unknown("lesson", name, lessons)
+    model, seed, sides = parts.path.strip("/"), 1, [dict[str, Any]()]
+    if name is not None and (parts.query.startswith("lesson=") or not (query or "seed" in own)):
+        model, seed, sides = lessons[name].model, lessons[name].seed, lessons[name].sides
+    _check_names(model, query)
+    both = {key: value for key, value in query.items() if not key.startswith("b.")}
+    second = {key[2:]: value for key, value in query.items() if key.startswith("b.")}
+    compare = own.get("compare", str(len(sides) > 1)).lower() not in ("0", "false", "no")
+    sides = [sides[0] | both, sides[-1] | both | second][: 1 + bool(compare or second)]
+    return Link(model, sides, own.get("seed", seed), name, int(step))
+
+
+def _check_names(model: str, query: Mapping[str, str]) -> None:
+    known = [field["name"] for field in model_type(model).parameters_type.describe()]
+    for key in query:
+        if (name := key.removeprefix("b.")) in _OWN:
+            raise InputError(f"Both sides share the {name}. Write {name}, not {key}.")
+        if name not in known:
+            raise unknown("parameter", name, [*known, *_OWN])
