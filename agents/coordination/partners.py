@@ -27,8 +27,6 @@ class Seeker(Agent, Method):
     """Whether it is told how teams did on the chosen graph."""
     probes: Any = 0
     """Plays in each step, of which it sees every action and the reward."""
-    evidence: Reals | None = None
-    """How strongly it believes that it interacts with each agent, if it estimates that."""
 
     def __init__(
         self, model: mesa.Model, sizes: Sequence[int], limit: int, options: Mapping[str, Any]
@@ -55,6 +53,10 @@ class Seeker(Agent, Method):
 
     def learn(self, reward: float) -> None:
         """Take in the teams' mean result on the chosen graph."""
+
+    def favour(self) -> Reals:
+        """For pictures: how strongly it leans towards watching each agent, from 0 to 1."""
+        return np.zeros(len(self.sizes))
 
     def inspect(self, names: Names) -> list[Panel]:
         """What the inspector shows."""
@@ -114,6 +116,17 @@ class PartnerChooser(Seeker):
         self.visits[self.action] += 1
         self.q[self.action] = updated_q(self.q[self.action], reward, 1 / self.visits[self.action])
 
+    def favour(self) -> Reals:
+        """How far its chance of watching each agent has come from blind luck towards certainty."""
+        n, chances = len(self.sizes), boltzmann(self.q, self.temperature)
+        named = np.sort(np.indices((n,) * self.limit).reshape(self.limit, -1), axis=0)
+        new = np.diff(named, axis=0, prepend=-1) > 0
+        watched, luck = (
+            np.bincount(named.ravel(), (chances * new).ravel()),
+            1 - (1 - 1 / n) ** self.limit,
+        )
+        return np.where(np.arange(n) == self.index, 0, np.maximum(watched - luck, 0) / (1 - luck))
+
     def inspect(self, names: Names) -> list[Panel]:
         best = np.argsort(-self.q, kind="stable")[:10]
         labels = [listing(names.agents[j] for j in self.partners_of(int(each))) for each in best]
@@ -140,6 +153,7 @@ class Discoverer(Seeker):
         super().__init__(*briefing)
         self.leader: Discoverer = next(iter(self.model.agents))
         self.evidence = np.zeros(len(self.sizes))
+        """How strongly it seems to interact with each agent."""
         if self is self.leader:
             self.estimate = PairwiseEstimate(self.sizes)
 
@@ -165,6 +179,10 @@ class Discoverer(Seeker):
         strongest = np.argsort(-strengths, kind="stable")[: self.limit]
         self.partners = tuple(sorted(int(j) for j in strongest if strengths[j] > 0))
 
+    def favour(self) -> Reals:
+        return (
+            self.evidence / self.leader.interactions.max() if self.evidence.any() else self.evidence
+        )
+
     def inspect(self, names: Names) -> list[Panel]:
-        assert self.evidence is not None
         return [inspectors.interactions(self.index, names, self.evidence)]

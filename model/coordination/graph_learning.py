@@ -100,17 +100,14 @@ class GraphLearningModel(TeamModel[GraphLearningScenario]):
         return edge_list(self.partners)
 
     def legend(self) -> dict[str, str]:
-        has_evidence = self.seekers[0].evidence is not None
-        return super().legend() | ({"evidence": "evidence"} if has_evidence else {})
+        return super().legend() | {"evidence": "favoured"}
 
     def node(self, agent: Seeker) -> Node:
         return Node(agent.number)
 
     def drawn_edges(self) -> list[Edge]:
-        evidence = np.array([each.evidence for each in self.seekers if each.evidence is not None])
-        if not evidence.any():
-            return super().drawn_edges()
-        shares = np.triu(evidence / evidence.max()).round(2)
+        favour = np.array([each.favour() for each in self.seekers])
+        shares = np.triu(np.maximum(favour, favour.T)).round(2)
         return super().drawn_edges() + [
             Edge(int(i) + 1, int(j) + 1, "evidence", float(shares[i, j]))
             for i, j in np.argwhere(shares >= 0.1)

@@ -19,7 +19,7 @@ class Node(NamedTuple):
 
 class Edge(NamedTuple):
     """`watches` points at the watched agent and `hierarchy` at the subordinate; `peer` has no
-    direction; `evidence` is an estimated interaction, with a strength from 0 to 1."""
+    direction; `evidence` is how strongly either agent favours the edge, from 0 to 1."""
 
     source: int
     target: int

@@ -2,6 +2,8 @@
 
 import pytest
 
+from coordlab.model import CoordinationModel
+
 pytestmark = pytest.mark.browser
 PLACES = "Object.fromEntries([...stage.places].map(([k, {x, y}]) => [k, [x, y]]))"
 
@@ -48,3 +50,27 @@ def test_drag_zoom_and_legend_change_only_the_picture(visit):
     assert viewer.picture() != first
     viewer.page.get_by_label("peers").check()
     assert viewer.picture() == first
+
+
+def test_a_cell_of_the_matrix_is_an_edge(visit):
+    viewer = visit("/coordination?graph=2>5&layout=matrix")
+    viewer.picture()
+    viewer.click_at("""Array.from({length: 9000}, (_, k) => ({x: (k % 100) * 9, y: k / 20})).find(
+        ({x, y}) => [-2, 2].every((d) => `${stage.at(x + d, y + d)?.numbers}` === "2,5"))""")
+    viewer.sees("Agents 2 and 5")
+
+
+def test_a_chart_shows_values_seeks_and_grows(visit):
+    viewer = visit("/coordination?step=200")
+    viewer.is_at(200)
+    viewer.press("Enlarge Reward")
+    chart = viewer.page.locator(".chart.large canvas")
+    viewer.page.wait_for_function("document.querySelector('.large canvas').height > 500")
+    chart.hover()
+    tip = viewer.page.locator(".large .tip").inner_text()
+    step = int(tip.split()[1])
+    model = CoordinationModel(run_seed=1)
+    model.run_model()
+    assert f"team reward: {model.datacollector.model_vars['reward'][step]:.3g}" in tip
+    chart.click()
+    viewer.is_at(step)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from coordlab.model import TaskNetworkModel
+from coordlab.model import GraphLearningModel, TaskNetworkModel
 from coordlab.viz.figures.scene import run_to
 from coordlab.viz.layout import Layout
 
@@ -34,3 +34,12 @@ def test_odd_networks_have_places(values):
     model = TaskNetworkModel(steps=75, run_seed=1, **values)
     run_to(75, model, layout := Layout(model))
     assert np.abs([layout[k] for k in model.labels()]).max() <= 1
+
+
+def test_an_edge_is_favoured_by_how_far_its_chance_is_above_luck():
+    model = GraphLearningModel(max_partners=2, run_seed=1)
+    assert [edge for edge in model.drawn_edges() if edge.kind == "evidence"] == []
+    first = model.seekers[0]
+    first.q[[3 * 7 + 3, 3 * 7 + 5]] = 1e9  # Agent 4 twice, or agents 4 and 6.
+    luck = 1 - (6 / 7) ** 2
+    assert first.favour() == pytest.approx([0, 0, 0, 1, 0, (0.5 - luck) / (1 - luck), 0])

@@ -16,6 +16,7 @@ _SCRIPTS = (
     "connection",
     "viewport",
     "places",
+    "matrix",
     "stage",
     "charts",
     "panels",

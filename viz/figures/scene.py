@@ -25,8 +25,14 @@ _EDGES: dict[
     "peer": ("peers", COLOURS[0], "--", False),
     "follows": ("watches", COLOURS[3], ":", True),
 }
-_BANDS = {"constraint": ("true constraint", FAINT), "evidence": ("evidence", "#8fd6bf")}
-_TOKENS = {"travelling": ("token", "o", COLOURS[4]), "expired": ("expired", "X", COLOURS[1])}
+_BANDS = {"constraint": ("true constraint", FAINT), "evidence": ("favoured", "#8fd6bf")}
+_TOKENS = {
+    "travelling": ("token", "o", COLOURS[4]),
+    "accepted": ("at work", "s", MUTED),
+    "expired": ("expired", "X", COLOURS[1]),
+}
+_ACTIONS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777"
+"""As on the dashboard."""
 _WIDE = 1.3
 _MOST_CHARTS = 4
 
@@ -50,7 +56,10 @@ def draw_graph(
     _draw_nodes(axes, nodes, place, labels, sizes * radius * 250 * scale)
     for state, (text, marker, colour) in _TOKENS.items():
         spots = [
-            0.65 * place[token.at] + 0.35 * place.get(token.came_from, place[token.at])
+            place[token.at]
+            + radius * np.array([np.cos(token.number * 2.4), np.sin(token.number * 2.4)])
+            if state == "accepted"
+            else 0.65 * place[token.at] + 0.35 * place.get(token.came_from, place[token.at])
             for token in snapshot["tokens"]
             if token.state == state and token.at in place
         ]
@@ -58,7 +67,7 @@ def draw_graph(
             axes.scatter(
                 [spot[0] for spot in spots],
                 [spot[1] for spot in spots],
-                s=(radius * 110) ** 2,
+                s=(radius * (55 if state == "accepted" else 110)) ** 2,
                 marker=marker,
                 c=colour,
                 edgecolors=INK,
@@ -137,14 +146,15 @@ def _draw_nodes(
 ) -> None:
     x, y = np.transpose(list(place.values()))
     fills = [
-        "white" if node.action is None else COLOURS[node.action % len(COLOURS)] for node in nodes
+        "white" if node.action is None else _ACTIONS[node.action % len(_ACTIONS)] for node in nodes
     ]
     axes.scatter(x, y, s=sizes**2, c=fills, edgecolors=INK, linewidths=1, zorder=3)
     loads = [(node.load or 0.0) * (node.action is None) for node in nodes] * (0.9 * sizes) ** 2
     axes.scatter(x, y, s=loads, c=COLOURS[5], linewidths=0, zorder=3)
     for node, size in zip(nodes, sizes, strict=True) if len(nodes) <= 60 else []:
         spot, name = place[node.number], short(labels[node.number], 12)
-        inside, colour = (name, INK) if node.action is None else (short(node.text, 5), "white")
+        inside = name if node.action is None else short(node.text, 5)
+        colour = "white" if node.action is not None and node.action % 8 in (0, 2, 5, 7) else INK
         axes.annotate(
             inside, spot, ha="center", va="center", size=size * 0.45, color=colour, zorder=4
         )
@@ -165,7 +175,7 @@ def network(model: LabModel[Any], layout: Layout, chart_width: float = 0.0) -> F
         figure.set_layout_engine("none")
         axes = figure.add_axes((0.0, 0.07, 6.8 / (6.8 + chart_width), 0.86))
         handles = draw_graph(axes, model.snapshot(), layout, model.labels(), model.constraints())
-        figure.legend(handles=handles, loc="lower left", ncols=6, fontsize=10, columnspacing=1.2)
+        figure.legend(handles=handles, loc="lower left", ncols=7, fontsize=10, columnspacing=1.2)
     return figure
 
 

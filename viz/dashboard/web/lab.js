@@ -24,9 +24,11 @@ class LabPage {
     this.undoable = [];
     this.hidden = new Set();
     const asked = !shell.embedded && new URLSearchParams(location.search).get("layout");
-    this.layout = Object.hasOwn(LAYOUTS, asked) && this.lab.hasTraffic ? asked : "traffic";
-    this.layoutChoice = this.lab.hasTraffic && h("select", { "aria-label": "Layout", onchange: () => this.arrange(this.layoutChoice.value) },
-      Object.entries(LAYOUTS).map(([value, text]) => h("option", { value, selected: value === this.layout && "" }, text)));
+    const offered = layouts(this.lab.hasTraffic);
+    [this.usualLayout] = Object.keys(offered);
+    this.layout = Object.hasOwn(offered, asked) ? asked : this.usualLayout;
+    this.layoutChoice = h("select", { "aria-label": "Layout", onchange: () => this.arrange(this.layoutChoice.value) },
+      Object.entries(offered).map(([value, text]) => h("option", { value, selected: value === this.layout && "" }, text)));
     this.settings = new Settings(this);
     this.sidebar = new Sidebar(this);
     this.stageRow = h("div.stages");
@@ -97,7 +99,7 @@ class LabPage {
     fill(this.stageRow, this.stages.map((stage, k) => h("div.stage", {}, this.captions[k], stage.element)));
     this.stageRow.classList.toggle("two", this.stages.length > 1);
     keep(this.legendRow, legend(this.lab.legend, this.hidden, (kind) => this.toggleKind(kind)), this.banner, this.layoutChoice);
-    this.charts = this.lab.curves.map(({ label }) => new Chart(label, this.lab.unit));
+    this.charts = this.lab.curves.map(({ label }) => new Chart(label, this.lab.unit, (step) => this.press("seek", step)));
     fill(this.chartRow, this.charts.map((chart) => chart.element));
     this.sidebar.showInspection(null);
     this.player.step = opened.frame.step;
@@ -112,8 +114,8 @@ class LabPage {
     this.bands = this.bandsWanted = this.manyCurves = null;
     this.manyButton.disabled = false;
     fill(this.verdict, "One run can mislead.");
-    const steps = new Set(state.sides.flatMap((side) => side.events.map(([step]) => step)));
-    fill(this.marks, [...steps].map((step) => {
+    this.eventSteps = [...new Set(state.sides.flatMap((side) => side.events.map(([step]) => step)))];
+    fill(this.marks, this.eventSteps.map((step) => {
       const mark = h("i");
       mark.style.left = `${(100 * step) / this.lab.lastStep}%`;
       return mark;
@@ -124,7 +126,7 @@ class LabPage {
 
   address() {
     const step = this.player.goal?.step ?? this.player.step;
-    const more = Object.entries({ lesson: this.lessonName, layout: this.layout !== "traffic" && this.layout, step });
+    const more = Object.entries({ lesson: this.lessonName, layout: this.layout !== this.usualLayout && this.layout, step });
     return [this.state.address, ...more.filter(([, value]) => value).map(([name, value]) => `${name}=${encodeURIComponent(value)}`)].join("&");
   }
 
@@ -211,7 +213,7 @@ class LabPage {
         const label = !comparing ? text : several && name !== "reward" ? `${"AB"[side]} ${text}` : "AB"[side];
         return { label, values, band, colour: comparing ? side : k, dash: comparing ? side + 2 * k : k };
       }));
-      this.charts[index].show(lines.filter(Boolean), this.lab.lastStep, this.shownStep);
+      this.charts[index].show(lines.filter(Boolean), this.lab.lastStep, this.shownStep, this.eventSteps);
     });
   }
 

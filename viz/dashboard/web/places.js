@@ -1,6 +1,9 @@
 // Where each agent belongs, from -1 to 1 each way, in each of the layouts.
 
-const LAYOUTS = { traffic: "By traffic", ranks: "By rank", fixed: "Fixed places" };
+// The first is the default.
+function layouts(hasTraffic) {
+  return { ...(hasTraffic && { traffic: "By traffic", ranks: "By rank" }), fixed: "Fixed places", matrix: "Matrix" };
+}
 
 // Each agent's level: the length of the longest chain of superiors above it.
 function levels(numbers, edges) {

@@ -102,7 +102,7 @@ class Stage {
 
   grab(x, y) {
     const hit = this.at(x, y);
-    return hit?.kind === "agent" && ((toX, toY) => {
+    return hit?.kind === "agent" && this.mode !== "matrix" && ((toX, toY) => {
       const { width, height } = this.surface;
       this.places.get(hit.near).held = [(clamp(toX, 0, width) - width / 2) / this.wide, (clamp(toY, 0, height) - height / 2) / this.tall];
       this.redraw();
@@ -117,8 +117,8 @@ class Stage {
     this.stride = clamp(frame.step - (this.step || 0), 1, 3); // At speed, endings must not pile up.
     this.step = frame.step;
     if (this.surface.width && counted !== this.nodes.length) this.resize();
-    if (!glide) [this.tokens, this.edges].forEach((each) => each.clear());
-    if (frame.edges !== this.shownEdges || !glide) this.changeEdges(frame.edges, glide ? now : -Infinity, Math.min(FADE, frame.tokens.length ? FADE : 3 * glide));
+    if (!glide || this.mode === "matrix") [this.tokens, this.edges].forEach((each) => each.clear());
+    if (frame.edges !== this.shownEdges || !this.edges.size) this.changeEdges(frame.edges, glide && this.mode !== "matrix" ? now : -Infinity, Math.min(FADE, frame.tokens.length ? FADE : 3 * glide));
     const [rewired, moved] = [frame.edges !== this.shownEdges, frame.layout !== this.layout];
     [this.shownEdges, this.layout] = [frame.edges, frame.layout];
     if (moved || (rewired && this.mode === "ranks")) this.aim(glide > 0);
@@ -163,6 +163,10 @@ class Stage {
     this.wake(0);
   }
 
+  isDimmed(...ends) {
+    return Boolean(this.near) && !ends.includes(this.selected.numbers[0]);
+  }
+
   // The ends of the edges that are drawn: all of them, or those of one agent.
   pairs(agent) {
     const mine = [...this.shownEdges, ...this.beneath].filter(([a, b, kind]) => !this.hidden.has(kind) && (!agent || a === agent || b === agent));
@@ -186,6 +190,8 @@ class Stage {
     const context = this.surface.clear();
     const moving = this.placesStale;
     if (moving) this.drift(now);
+    this.framesDrawn = (this.framesDrawn || 0) + 1;
+    if (this.mode === "matrix") return new Matrix(this).draw(context);
     // On a crowded stage, fading edges are redrawn less often than tokens move.
     const due = moving || this.edges.size < MANY_EDGES || now - (this.layerDrawn || 0) > 120 || now > this.layerUntil;
     if (this.layerStale && due) {
@@ -199,7 +205,6 @@ class Stage {
     this.drawTokens(context, now);
     Object.assign(context, { font: this.surface.font(14, 600), fillStyle: this.surface.colours.ink, textAlign: "left" });
     context.fillText(this.note, 10, this.surface.height - 10);
-    this.framesDrawn = (this.framesDrawn || 0) + 1;
   }
 
   // The ends of an edge at the rims of its nodes, and the point that its curve leans towards.
@@ -233,9 +238,8 @@ class Stage {
         const traffic = kind === "follows" ? 1 : this.layout.widths[`${Math.min(edge.source, edge.target)} ${Math.max(edge.source, edge.target)}`] ?? 1;
         const news = (kind === "peer" || kind === "hierarchy") && progress < 1;
         const rest = kind === "evidence" ? 0.55 : crowded && !style.band && !news ? Math.min(0.3 + 0.3 * traffic, 0.9) : 1;
-        const dimmed = this.near && ![edge.source, edge.target].includes(this.selected.numbers[0]);
         context.strokeStyle = context.fillStyle = this.surface.colours[!news ? style.colour : edge.leaving ? "bad" : "good"];
-        context.globalAlpha = (dimmed ? DIMMED / 2 : rest) * (edge.leaving ? 1 - progress : news ? 1 : progress);
+        context.globalAlpha = (this.isDimmed(edge.source, edge.target) ? DIMMED / 2 : rest) * (edge.leaving ? 1 - progress : news ? 1 : progress);
         // A new edge swells as it comes, to catch the eye.
         context.lineWidth = style.band ? style.band * this.radius * edge.strength : width * Math.min(0.4 + 0.6 * traffic, 5) * (edge.leaving ? 1 : 1 + 6 * progress * (1 - progress));
         context.beginPath();
@@ -379,6 +383,7 @@ class Stage {
 
   // What lies under the pointer: a token, else an agent, else an edge.
   at(x, y) {
+    if (this.mode === "matrix") return new Matrix(this).at(x, y);
     const nearest = (things, distance, reach) => {
       let best = null;
       for (const thing of things) {
