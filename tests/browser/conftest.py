@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=40_000)
+STAGE = "document.querySelector('.stage canvas')"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -90,7 +91,9 @@ class Viewer:
         return self.page.locator(".stage canvas").nth(side).evaluate(f"({{stage}}) => {script}")
 
     def click_at(self, script, side=0):
-        self.picture()
+        self.page.wait_for_function(
+            f"(({{stage}}) => stage.framesDrawn && !stage.placesStale)({STAGE})"
+        )
         x, y = self.stage(f"(({{x, y}}) => [x, y])({script})", side)
         self.page.locator(".stage canvas").nth(side).click(position={"x": x, "y": y})
 
@@ -100,7 +103,7 @@ class Viewer:
     def picture(self):
         """The stage, once it has come to rest."""
         at_rest = "(({stage}) => stage.framesDrawn && !stage.scheduled)"
-        self.page.wait_for_function(f"{at_rest}(document.querySelector('.stage canvas'))")
+        self.page.wait_for_function(f"{at_rest}({STAGE})")
         return self.stage("stage.surface.canvas.toDataURL()")
 
     def type(self, *keys):

@@ -277,6 +277,7 @@ def test_a_phone_stacks_the_page_and_themes_switch(visit):
     assert viewer.picture() != dark
 
 
+@pytest.mark.slow
 def test_solara_run_serves_the_same_pages(visit, serving, program, root):
     solara = program.replace("bin/coordlab", "bin/solara")
     with serving(
@@ -296,6 +297,7 @@ def test_solara_run_serves_the_same_pages(visit, serving, program, root):
         viewer.page.close()
 
 
+@pytest.mark.slow
 def test_a_room_prints_its_address_and_caps_each_viewer(visit, serving, program, tmp_path):
     if sys.platform != "linux":
         pytest.skip("needs a second loopback address")
@@ -314,6 +316,7 @@ def test_a_room_prints_its_address_and_caps_each_viewer(visit, serving, program,
             room.terminate()
 
 
+@pytest.mark.slow
 def test_the_example_notebook_shows_the_same_view(visit, serving, root, tmp_path, monkeypatch):
     shutil.copy(root / "examples/notebook.ipynb", tmp_path)
     for name in "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR":

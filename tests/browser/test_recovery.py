@@ -48,6 +48,7 @@ def step_of(viewer):
     return int(re.search(r"(\d+) of", viewer.page.locator(".counter").inner_text())[1])
 
 
+@pytest.mark.slow
 def test_play_goes_on_after_the_connection_drops(visit, server, wait_until):
     proxy = Proxy(urlsplit(server).port)
     viewer = visit(f"{proxy.address}/task-network?n_agents=12&steps=900&step=100", cut_off=True)

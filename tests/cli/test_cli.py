@@ -37,6 +37,7 @@ def test_json_holds_every_parameter_and_metric(name):
     assert printed["metrics"] == {k: {"mean": v, "ci95": None} for k, v in model.metrics().items()}
 
 
+@pytest.mark.slow
 def test_engine_and_worker_count_change_no_digit(coordlab):
     words = (
         "run",
@@ -126,6 +127,7 @@ def test_the_parameter_reference_is_current(root):
     assert (root / "docs/parameters.md").read_text(encoding="utf-8") == invoke("parameters").stdout
 
 
+@pytest.mark.slow
 def test_the_batch_run_example(root, tmp_path):
     printed = subprocess.check_output(
         [sys.executable, root / "examples/batch_run.py"], cwd=tmp_path, text=True

@@ -64,6 +64,7 @@ def start(program, tmp_path):
         "run coordination --plugin deaf.py",
     ],
 )
+@pytest.mark.slow
 def test_long_work_shows_the_time_left_and_ends_on_ctrl_c(start, words, tmp_path, wait_until):
     edges = "".join(f"e {k} {k + 1}\n" for k in range(1, 2000))
     (tmp_path / "ring.col").write_text(f"p edge 2000 1999\n{edges}")

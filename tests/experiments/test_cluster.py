@@ -76,6 +76,7 @@ def cluster(root, tmp_path, monkeypatch):
             process.wait()
 
 
+@pytest.mark.slow
 def test_serial_local_and_dask_agree_although_a_worker_is_killed(cluster, tmp_path):
     victim, _ = cluster.add_workers(2)
 
@@ -93,6 +94,7 @@ def test_serial_local_and_dask_agree_although_a_worker_is_killed(cluster, tmp_pa
         )
 
 
+@pytest.mark.slow
 def test_the_recipe_serves_the_holder_of_the_key_and_nobody_else(cluster, coordlab, tmp_path):
     cluster.add_workers(1)
     (tmp_path / "FILE.toml").write_text('model = "rumour"\nruns = 2\nsteps = 20\n')
@@ -134,6 +136,7 @@ def test_a_worker_with_another_coordlab_or_python_is_refused(cluster, tmp_path):
         sweep(SPEC, "out", scheduler=cluster.address)
 
 
+@pytest.mark.slow
 def test_a_missing_scheduler_is_named(coordlab):
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))  # Ours, and not listening.

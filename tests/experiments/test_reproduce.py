@@ -14,6 +14,7 @@ from coordlab.model import InputError
 from coordlab.viz.reports import write_papers_report
 
 
+@pytest.mark.slow
 def test_table_1_end_to_end_and_resumed(coordlab, tmp_path):
     coordlab("reproduce", "table1", "--out", "out")
     parts = {path: path.stat().st_mtime_ns for path in (tmp_path / "out").rglob("*.parquet")}

@@ -38,6 +38,7 @@ def alive(process):
 
 
 @posix
+@pytest.mark.slow
 def test_a_sweep_survives_ctrl_c_and_kill_9(program, coordlab, tmp_path, wait_until):
     (tmp_path / "s.toml").write_text(SLOW)
     words, out = ["sweep", "s.toml", "--out", "out", "--jobs", "2"], tmp_path / "out"

@@ -131,6 +131,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, root):
 
 
 @pytest.mark.parametrize("name", ["adaptation", "graphs_and_noise", "own_problem"])
+@pytest.mark.slow
 def test_the_examples_end_in_a_conclusion(coordlab, root, tmp_path, name):
     text = (root / f"examples/sweeps/{name}.toml").read_text().replace("runs = ", "runs = 3 # ")
     (tmp_path / "s.toml").write_text(text.replace("..", (root / "examples").as_posix()))

@@ -4,8 +4,8 @@
 class Lost extends Error {}
 
 class Connection {
-  constructor(send) {
-    this.send = send;
+  constructor(send, redial) {
+    Object.assign(this, { send, redial });
     this.waiting = new Map();
     this.prefix = Math.random().toString(36).slice(2); // A notebook may show one widget twice.
     this.count = 0;

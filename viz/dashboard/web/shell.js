@@ -1,5 +1,7 @@
 // The frame around every page: header, address, theme, messages and keys.
 
+const REDIAL = 3000; // In ms. Left alone, Solara waits up to a minute between tries, and then gives up.
+
 class Shell {
   constructor(root, connection, embedded) {
     Object.assign(this, { root, connection, embedded });
@@ -35,23 +37,18 @@ class Shell {
 
   // The address holds the run and its step, so the page can always be opened again from it.
   connectionChanged(status) {
-    if (status === "gone" || status === "disconnected") this.reloadWhenUp();
+    if (status === "gone") location.reload();
     if (status !== "connected") {
-      this.lost ??= { playing: Boolean(this.page?.player?.playing) };
+      this.lost ??= { playing: Boolean(this.page?.player?.playing), timer: setInterval(this.connection.redial, REDIAL) };
     } else if (this.lost) {
-      const { playing } = this.lost;
+      const { playing, timer } = this.lost;
+      clearInterval(timer);
       this.lost = null;
       this.page?.noteAddress?.();
       this.connection.giveUp();
       if (!this.site) location.reload();
       else if (this.page !== this.experiments) this.open(location.pathname + location.search, playing).catch(this.fail);
     }
-  }
-
-  async reloadWhenUp() {
-    const answer = await fetch("/readyz").catch(() => null);
-    if (answer?.ok) location.reload();
-    else setTimeout(() => this.reloadWhenUp(), 2000);
   }
 
   link(address, content, className = "", autoplay = false) {
@@ -174,8 +171,9 @@ class Shell {
 }
 
 module.exports = {
+  inject: ["viewCtx"],
   mounted() {
-    this.connection = new Connection((text) => this.request(text));
+    this.connection = new Connection((text) => this.request(text), () => this.viewCtx.getView().model.widget_manager.kernel.reconnect().catch(() => {}));
     this.shell = new Shell(this.$el.appendChild(h("div")), this.connection, Boolean(this.embedded));
   },
   beforeDestroy() {
