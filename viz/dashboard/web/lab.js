@@ -98,7 +98,7 @@ class LabPage {
     this.banner = h("span.banner", { role: "status" });
     fill(this.stageRow, this.stages.map((stage, k) => h("div.stage", {}, this.captions[k], stage.element)));
     this.stageRow.classList.toggle("two", this.stages.length > 1);
-    keep(this.legendRow, legend(this.lab.legend, this.hidden, (kind) => this.toggleKind(kind)), this.banner, this.layoutChoice);
+    keep(this.legendRow, legend({ ...this.lab.legend, ...(this.lab.hasTraffic && { traffic: "bigger is busier" }) }, this.hidden, (kind) => this.toggleKind(kind)), this.banner, this.layoutChoice);
     this.charts = this.lab.curves.map(({ label }) => new Chart(label, this.lab.unit, (step) => this.press("seek", step)));
     fill(this.chartRow, this.charts.map((chart) => chart.element));
     this.sidebar.showInspection(null);

@@ -14,6 +14,7 @@ class Shell {
     const theme = button("Light / dark", () => this.toggleTheme(), { title: "T" });
     root.className = embedded ? "coordlab embedded" : "coordlab";
     root.tabIndex = -1;
+    if (!embedded) document.documentElement.lang = "en";
     root.dataset.theme = localStorage.getItem("coordlab-theme") || (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
     fill(root, !embedded && h("header", {}, this.link("/", brand, "brand"), this.nav, theme), this.body, this.toast, this.busy);
 

@@ -296,7 +296,7 @@ class Stage {
       context.strokeStyle = colours.ink;
       context.lineWidth = radius < 8 ? 0.8 : 1.4;
       disc(context, x, y, radius).stroke();
-      if (radius < 8) continue;
+      if (radius < 6) continue;
       const inside = action === null ? label : text;
       context.fillStyle = lettering;
       context.font = font(Math.max(9, radius * (inside.length > 2 ? 0.58 : 0.85)), 600);
