@@ -226,7 +226,9 @@ class LabPage {
     this.buttons.reset.classList.toggle("due", Boolean(this.settings.changed));
     if (!this.scrubbing) this.timeline.value = goal ? goal.step : step;
     if (this.sidebar.link) this.sidebar.link.value = location.origin + this.address();
-    this.addressTimer ??= setTimeout(() => this.noteAddress(), 350); // Safari limits how often.
+    // Changing the address is costly, and Safari limits how often.
+    if (!playing) clearTimeout(this.addressTimer);
+    if (!playing || !this.addressTimer) this.addressTimer = setTimeout(() => this.noteAddress(), playing ? 5000 : 350);
     this.banner.textContent =
       this.failure ? "Stopped by an error. Press Reset."
       : this.tool ? TOOL_HINTS[this.tool]

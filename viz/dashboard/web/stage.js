@@ -182,7 +182,7 @@ class Stage {
       const now = performance.now();
       if (!this.layout || !this.surface.width || !this.surface.height || !this.element.isConnected) return;
       this.draw(now);
-      if (now < this.busyUntil || this.placesStale) this.wake(0);
+      if (now < this.busyUntil) this.wake(0);
     });
   }
 
