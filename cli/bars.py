@@ -32,7 +32,7 @@ class Bar:
         self.pace.note(share)
         if share and self.pace.elapsed > self._estimated + 0.2:
             self._estimated = self.pace.elapsed
-            left = tqdm.format_interval(self.pace.total(share) - self.pace.elapsed)
+            left = tqdm.format_interval(max(0, self.pace.total(share) - self.pace.elapsed))
             self.line.set_postfix_str(f"about {left} left", refresh=False)
         self.line.update(share - self.line.n)
 
