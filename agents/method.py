@@ -62,6 +62,8 @@ class Method:
     """A way of deciding that a model can be told to use, such as a learner or a rule."""
 
     name: ClassVar[str] = ""
+    title: ClassVar[str] = ""
+    """Plain words for menus. It is not inherited."""
     source: ClassVar[str] = ""
     """The paper that it comes from."""
     sees: ClassVar[Any] = ""

@@ -1,5 +1,7 @@
 """The dashboard in headless Chromium: frame rates and memory."""
 
+import os
+import tempfile
 import time
 
 import numpy as np
@@ -18,7 +20,7 @@ STAGE = "document.querySelector('.stage canvas').stage"
 
 def press(page: Page, name: str) -> None:
     """Click a button, without waiting for the page to be drawn."""
-    page.locator(f"button:text-is('{name}')").dispatch_event("click")
+    page.locator(f"button:has-text('{name}')").dispatch_event("click")
 
 
 def frame_rate(browser: Browser, address: str, agents: int) -> None:
@@ -48,23 +50,46 @@ def frame_rate(browser: Browser, address: str, agents: int) -> None:
 
 
 def resets(browser: Browser, address: str, process: psutil.Process) -> None:
-    """The memory of the server and its workers over 200 resets."""
+    """The memory of the server and its workers over 100 resets."""
     page, sizes = browser.new_page(), []
     page.goto(f"{address}/task-network")
-    for count in range(1, 201):
+    for count in range(1, 101):
         for name, step in ("Step", 1), ("Reset", 0):
             press(page, name)
             page.wait_for_function(
                 f"document.querySelector('.counter').textContent.includes(' {step} of')"
             )
-        if count % 50 == 0:
+        if count % 25 == 0:
             sizes.append(round(sum(each.memory_info().rss for each in family(process)) / 1e6))
     page.close()
-    print(f"server memory after 50, 100, 150 and 200 resets: {sizes} MB")
+    print(f"server memory after 25, 50, 75 and 100 resets: {sizes} MB")
+
+
+def first_page(browser: Browser) -> None:
+    """With nothing compiled yet: when the first page moves, and how far it gets in 20 s."""
+    with tempfile.TemporaryDirectory() as empty:
+        os.environ["NUMBA_CACHE_DIR"] = empty
+        with server("127.0.0.1") as (address, _):
+            page, began = browser.new_page(), time.perf_counter()
+            page.goto(address)
+            page.wait_for_function("document.querySelector('canvas')?.stage?.tokens.size")
+            moved = time.perf_counter() - began
+            page.evaluate("""() => {
+                const {stage} = document.querySelector("canvas"), show = stage.show.bind(stage);
+                window.shown = 0;
+                stage.show = (...values) => (window.shown++, show(...values));
+            }""")
+            page.wait_for_timeout(20_000)
+            print(
+                f"first page: moves after {moved:.1f} s, then {page.evaluate('shown')} of 80 steps"
+            )
+            page.close()
 
 
 if __name__ == "__main__":
     with chromium() as headless, server("127.0.0.1") as (url, served):
         resets(headless, url, served)
-        for size in 50, 500:
+        for size in 50, 500, 2000:
             frame_rate(headless, url, size)
+    with chromium() as headless:
+        first_page(headless)

@@ -1,6 +1,6 @@
-"""Thirty viewers on one server: does each keep its speed, and how soon is a click answered?
+"""A class on one server: does each viewer keep its speed, and how soon is a click answered?
 
-Arguments: the number of rounds, then the names of some pages or lessons to try in place of all.
+Arguments: the numbers of rounds and of viewers, then the names of some pages or lessons to try in place of all.
 """
 
 import sys
@@ -17,7 +17,6 @@ from coordlab.experiments.statistics import Estimate
 from coordlab.model import MODELS
 from coordlab.viz.lessons import BUILT_IN, load_lessons
 
-VIEWERS = 30
 SECONDS = 16  # Long enough for a network's first adaptation round, which is the costliest step.
 # A room's browsers run on other machines. Here they make every request, but draw nothing.
 UNDRAWN = """
@@ -34,7 +33,9 @@ STUDENT = """([moment, seconds, starter]) => {
     const until = (condition, ms = 120000) => new Promise((resolve) => {
         const finish = () => resolve(observer.disconnect());
         const observer = new MutationObserver(() => condition() && finish());
-        observer.observe(document.body, {subtree: true, childList: true});
+        observer.observe(document.body, {
+            subtree: true, childList: true, characterData: true, attributeFilter: ["disabled"],
+        });
         setTimeout(finish, ms);
     });
     const playing = () => find(".transport button")?.disabled;
@@ -79,14 +80,16 @@ def processor_seconds(process: psutil.Process) -> float:
 
 def trial(pages: list[Page], name: str, process: psutil.Process) -> Trial:
     """The whole class presses Play, or opens the lesson, within the same two seconds."""
-    link = f"nav a[href='/{name if name in MODELS else ''}']"
+    link = f"header nav a[href='/{name if name in MODELS else ''}']"
     starter = ".transport button" if name in MODELS else f".lessons a[href$='={name}']"
     for page in pages:
         page.locator(link).dispatch_event("click")
+    for page in pages:
         page.locator(f"{link}[aria-current]").wait_for(state="attached")
+        page.locator(starter).first.wait_for(state="attached")
     start = time.time() + 2
     for k, page in enumerate(pages):
-        page.evaluate(STUDENT, [1000 * (start + 2 * k / VIEWERS), SECONDS, starter])
+        page.evaluate(STUDENT, [1000 * (start + 2 * k / len(pages)), SECONDS, starter])
     time.sleep(max(0.0, start + 2 - time.time()))
     used = processor_seconds(process)
     time.sleep(SECONDS - 2)
@@ -109,15 +112,15 @@ def report(name: str, trials: list[Trial]) -> None:
     )
 
 
-def main(rounds: int, names: list[str]) -> None:
+def main(rounds: int, viewers: int, names: list[str]) -> None:
     """Try each page in each round, and then close the tabs while they play."""
     trials: defaultdict[str, list[Trial]] = defaultdict(list)
     with chromium() as browser, server("127.0.0.2") as (address, process):
         context = browser.new_context()
         context.add_init_script(UNDRAWN)
-        pages = [context.new_page() for _ in range(VIEWERS)]
+        pages = [context.new_page() for _ in range(viewers)]
         for page in pages:
-            page.goto(f"{address}/experiments")
+            page.goto(f"{address}/coordination")
             page.locator(".coordlab main").wait_for(state="attached")
         for done in range(1, rounds + 1):
             for name in names:
@@ -132,4 +135,4 @@ def main(rounds: int, names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(int((sys.argv[1:] or [3])[0]), sys.argv[2:] or [*MODELS, *load_lessons(BUILT_IN)])
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] or [*MODELS, *load_lessons(BUILT_IN)])

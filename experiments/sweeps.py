@@ -3,7 +3,7 @@
 import itertools
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -48,13 +48,18 @@ class SweepFile(Spec):
     parameters: Values = {}
     cases: list[Values] = []
 
-    def experiment(self, folder: Path | None, limit: int = MAX_SETTINGS) -> Experiment:
-        """Check every setting, and pair each with its baseline."""
+    def experiment(
+        self,
+        folder: Path | None,
+        limit: int = MAX_SETTINGS,
+        complete: Callable[[Values], Values] = dict,
+    ) -> Experiment:
+        """Check every setting, after `complete` has had it, and pair each with its baseline."""
         kind, points, scenarios = model_type(self.model), self._points(limit), []
         for label, values in points:
             with naming(f"setting {quoted(label)}"):
                 scenarios.append(
-                    kind.prepare({k: values[k] for k in values if k != "name"}, folder)
+                    kind.prepare(complete({k: values[k] for k in values if k != "name"}), folder)
                 )
         if len({label for label, _ in points}) < len(points):
             raise InputError("two settings are the same, or two cases have one name.")

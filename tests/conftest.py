@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ from hypothesis import HealthCheck, Phase, settings
 
 from coordlab.agents.registry import REGISTRIES
 from coordlab.model.plugins import PLUGINS
+from coordlab.viz.dashboard.session import Site
+from coordlab.viz.dashboard.viewer import Viewer
 
 settings.register_profile(
     "seeded",
@@ -85,3 +88,47 @@ def _restore_registries():
     for registry, entries in saved:
         registry.clear()
         registry.update(entries)
+
+
+class Tab(Viewer):
+    """A viewer that makes a browser's requests itself."""
+
+    def open(self, address):
+        self.visit({"address": address, "number": 1, "origin": "http://127.0.0.1:1"})
+        return self.page.value.desk
+
+    def request(self, name, **args):
+        return {"id": name, "run": self.session.run, "name": name, "args": args}
+
+    def ask(self, name, **args):
+        return json.loads(self.session.answer(self.request(name, **args)))
+
+    def frames(self, *steps, target=None):
+        sides = len(self.page.value.desk.now.run["sides"])
+        reply = self.ask("frames", steps=steps, known=[], rows=[0] * sides, target=target)
+        return reply.get("result") or reply["error"]
+
+    def go_to(self, step):
+        while (reply := self.frames(step))["frames"][0]["about"]["step"] != step:
+            pass
+        self.page.value.desk.screen.step = self.ask("pause", step=step)["result"]
+        return reply
+
+    @property
+    def message(self):
+        return self.page.value.error or self.notice.state.value[0]
+
+
+@pytest.fixture
+def tab():
+    tabs = []
+
+    def new(address=None, site=None):
+        tabs.append(Tab(site or Site()))
+        if address:
+            tabs[-1].open(address)
+        return tabs[-1]
+
+    yield new
+    for each in tabs:
+        each.close()

@@ -9,7 +9,6 @@ import pytest
 
 from coordlab.experiments import Results, solve, sweep
 from coordlab.model import MODELS, load_plugins
-from coordlab.viz.dashboard.session import Session, Site
 from coordlab.viz.lessons import load_lesson
 
 pytestmark = pytest.mark.mesa
@@ -55,11 +54,10 @@ def test_a_seed_keeps_its_run_step_for_step(name, case):
 
 
 @pytest.mark.parametrize("link", EXPECTED["links"])
-def test_a_link_keeps_its_run(link):
-    session = Session(Site())
-    session.on_open(address=link)
-    while session.lab.step < session.lab.last_step:
-        session.lab.seek(session.lab.last_step)
+def test_a_link_keeps_its_run(tab, link):
+    viewer = tab(link)
+    session = viewer.session
+    viewer.go_to(session.lab.last_step)
     assert_same_metrics([side.model for side in session.lab.sides], EXPECTED["links"][link])
 
 

@@ -1,6 +1,7 @@
 """Where agents are drawn, and how large. It depends on the run alone, and never changes it."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import networkx as nx
@@ -9,12 +10,31 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from coordlab.model import LabModel
-from coordlab.viz.stress import settle
+from coordlab.model.core.snapshot import Edge
+from coordlab.viz.palette import EDGES
+from coordlab.viz.stress import busiest_inside, settle
 
 Point = tuple[float, float]
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _MOST_ON_A_CIRCLE = 21
-_FEWEST_MOVING, _MOST_MOVING = 5, 600
+_FEWEST_MOVING = 5
+_CROWD = 600  # With more agents, whatever looks at every pair of them is too slow.
+
+
+def modes(model: LabModel[Any]) -> dict[str, str]:
+    """The layouts that suit a model, each with its words. The first is the default."""
+    moving = {} if model.traffic() is None else {"traffic": "By traffic", "ranks": "By rank"}
+    return moving | {"fixed": "Fixed places", "matrix": "Matrix"}
+
+
+def levels(numbers: Sequence[int], edges: Sequence[Edge]) -> list[list[int]]:
+    """The agents by the length of the longest chain of superiors above them."""
+    chains = nx.DiGraph()
+    chains.add_nodes_from(numbers)
+    chains.add_edges_from(edge[:2] for edge in edges if edge.kind == "hierarchy")
+    groups = nx.condensation(chains)  # A user's own model may have a circle of superiors.
+    rows = nx.topological_generations(groups)
+    return [[k for group in row for k in groups.nodes[group]["members"]] for row in rows]
 
 
 class Layout:
@@ -30,42 +50,38 @@ class Layout:
         else:
             ties = [edge[:2] for edge in model.constraints() if edge.strength > 0.3]
             points = _spread_out(numbers, ties or [edge[:2] for edge in model.drawn_edges()])
-        self._points = {
-            k: (round(x, 3), round(y, 3))
-            for k, (x, y) in zip(numbers, points.tolist(), strict=True)
-        }
-        self._every = max(25, len(numbers) // 100 * 25)
-        self.rewind()
-
-    def rewind(self) -> None:
-        """Go back to the places of step 0."""
+        self._points = _by_number(numbers, points)
+        self._every = min(100, max(25, len(numbers) // 100 * 25))
         self._moved: dict[int, Point] = {}
+        self._widths: dict[tuple[int, int], float] = {}
         self.sizes: dict[int, float] = {}
         """Each agent's radius beside the usual one, by the work that it takes in."""
-        self.widths: dict[tuple[int, int], float] = {}
-        """Each link's traffic beside the mean, the lower number first."""
 
     def follow(self, model: LabModel[Any]) -> bool:
         """At fixed steps, move with the model's traffic. Returns whether anything changed."""
         if model.steps % self._every or not (traffic := model.traffic()) or not traffic.hops:
             return False
         numbers = list(model.labels())
-        pairs = {(min(x[:2]), max(x[:2])): 0 for x in model.drawn_edges() if x.kind != "follows"}
+        pairs = list(dict.fromkeys(_ends(x) for x in model.drawn_edges() if EDGES[x.kind].link))
         hops = np.array([traffic.hops.get(pair, 0) for pair in pairs], float)
         work = np.array([traffic.work.get(number, 0) for number in numbers], float)
         sizes = np.clip(0.8 * np.sqrt(work / max(work.mean(), 1e-9)), 0.62, 1.2)
         self.sizes = dict(zip(numbers, sizes.round(2).tolist(), strict=True))
         widths = hops / max(hops.mean(), 1e-9)
-        self.widths = dict(zip(pairs, widths.round(1).tolist(), strict=True))
-        if _FEWEST_MOVING <= len(numbers) <= _MOST_MOVING:
-            before = np.array([self[number] for number in numbers])
-            after = settle(before, np.searchsorted(numbers, list(pairs)), hops)
-            places = map(tuple, after.round(3).tolist())
-            self._moved = dict(zip(numbers, places, strict=True))
+        self._widths = dict(zip(pairs, widths.round(1).tolist(), strict=True))
+        before = np.array([self[number] for number in numbers])
+        if len(numbers) > _CROWD:
+            self._moved = _by_number(numbers, busiest_inside(before, work))
+        elif len(numbers) >= _FEWEST_MOVING:
+            self._moved = _by_number(numbers, settle(before, np.searchsorted(numbers, pairs), hops))
         return True
 
     def __getitem__(self, number: int) -> Point:
         return self._moved.get(number) or self.first(number)
+
+    def width(self, edge: Edge) -> float:
+        """A link's traffic beside the mean."""
+        return self._widths.get(_ends(edge), 1.0) if EDGES[edge.kind].link else 1.0
 
     def first(self, number: int) -> Point:
         """Where an agent stood when it came."""
@@ -77,16 +93,40 @@ class Layout:
         reach = 1 / max(abs(math.cos(angle)), abs(math.sin(angle)))
         return round(reach * math.cos(angle), 3), round(reach * math.sin(angle), 3)
 
+    def spots(self, mode: str, numbers: Sequence[int], edges: Sequence[Edge]) -> dict[int, Point]:
+        """Where these agents stand in one of the `modes`."""
+        if mode != "ranks":
+            return {k: self[k] if mode == "traffic" else self.first(k) for k in numbers}
+        rows, spots = levels(numbers, edges), {}
+        for depth, row in enumerate(rows):
+            # Each of many levels is shifted aside by another share, so that they can overlap.
+            shift = (0.5 + depth * 0.382) % 1 if len(rows) > 7 else 0.5
+            y = round(2 * depth / (len(rows) - 1) - 1, 3) if len(rows) > 1 else 0.0
+            for place, k in enumerate(sorted(row, key=self.__getitem__)):
+                spots[k] = round(2 * (place + shift) / len(row) - 1, 3), y
+        return {k: spots[k] for k in numbers}
+
+
+def _ends(edge: Edge) -> tuple[int, int]:
+    return min(edge[:2]), max(edge[:2])
+
+
+def _by_number(numbers: Sequence[int], points: Any) -> dict[int, Point]:
+    return dict(zip(numbers, map(tuple, points.round(3).tolist()), strict=True))
+
 
 def _spread_out(numbers: list[int], edges: list[tuple[int, int]]) -> Any:
     """Evenly spaced points, as in a sunflower, given out so that neighbours lie near each other."""
-    graph = nx.Graph()
-    graph.add_nodes_from(numbers)
-    graph.add_edges_from(edges)
-    sprung = nx.spring_layout(graph, seed=0, iterations=40 if len(numbers) < 500 else 10)
     k = np.arange(len(numbers))
     radii = np.sqrt((k + 0.5) / len(numbers))
     slots = np.column_stack([radii * np.cos(k * _GOLDEN_ANGLE), radii * np.sin(k * _GOLDEN_ANGLE)])
     slots -= (slots.max(0) + slots.min(0)) / 2
+    slots /= np.abs(slots).max(0)
+    if len(numbers) > _CROWD:
+        return slots
+    graph = nx.Graph()
+    graph.add_nodes_from(numbers)
+    graph.add_edges_from(edges)
+    sprung = nx.spring_layout(graph, seed=0, iterations=40 if len(numbers) < 500 else 10)
     _, given = linear_sum_assignment(cdist([sprung[n] for n in numbers], slots, "sqeuclidean"))
-    return slots[given] / np.abs(slots).max(0)
+    return slots[given]

@@ -25,11 +25,16 @@ def settle(points: Points, links: NDArray[np.int64], hops: Points) -> Points:
     return _apart(_fill_disc(points))
 
 
-def _fill_disc(points: Points) -> Points:
+def busiest_inside(points: Points, work: Points) -> Points:
+    """A quick stand-in for a crowd: those who work more than the mean move inwards."""
+    return _fill_disc(points, 1 / np.sqrt(1 + work / max(work.mean(), 1e-9)))
+
+
+def _fill_disc(points: Points, shrink: Points | float = 1.0) -> Points:
     """Keep each point's direction and its order from the centre, but use the space evenly."""
     points = points - points.mean(0)
     radii = np.maximum(np.linalg.norm(points, axis=1), 1e-9)
-    even = np.sqrt((radii.argsort().argsort() + 0.5) / len(points))
+    even = np.sqrt(((radii * shrink).argsort().argsort() + 0.5) / len(points))
     return np.asarray(points * (even / radii)[:, None])
 
 

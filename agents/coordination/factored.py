@@ -27,6 +27,7 @@ def boldness(play: int, plays: int, settling: float) -> float:
 class FactoredLearner(Learner):
     """The first agent keeps the team's one estimate, and proposes the joint action for all."""
 
+    title = "Factored (ours)"
     source = "ours"
     sees = Sight.TEAM_REWARD | Sight.EVERYONE
     cools = False

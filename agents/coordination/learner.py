@@ -89,6 +89,13 @@ class Learner(Agent, Method):
         """One agent for each variable."""
         return [cls(model, index, briefing) for index in range(len(briefing.sizes))]
 
+    @classmethod
+    def forced_graph(cls) -> str | None:
+        """The only graph that fits what it sees, unless any does."""
+        if Sight.EVERYONE in cls.sees:
+            return "complete"
+        return None if Sight.PARTNERS in cls.sees else "independent"
+
     def forget(self) -> None:
         """Start with no knowledge, for the present `partners`."""
         raise NotImplementedError

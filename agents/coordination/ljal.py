@@ -121,6 +121,7 @@ class JointActionValues:
 class LocalJointActionLearner(Learner):
     """An independent learner with no partners, and a JAL with all of them."""
 
+    title = "Local joint action (LJAL)"
     source = "Brys et al. 2012"
     compiled = True
 

@@ -70,6 +70,7 @@ SEEKERS: Registry[type[Seeker]] = Registry("method")
 class PartnerChooser(Seeker):
     """An independent learner whose action is a tuple of agents."""
 
+    title = "Bandit (the paper's)"
     source = "Brys et al. 2012, section 5.1"
     sees = "how teams did on the chosen graph"
     sees_trials = True
@@ -144,6 +145,7 @@ class Discoverer(Seeker):
     All see the same plays, so the first agent keeps one estimate for all.
     """
 
+    title = "Discovery (ours)"
     source = "ours"
     sees = "everyone's random plays, and their reward"
 

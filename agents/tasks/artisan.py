@@ -40,6 +40,7 @@ class Artisan(Worker):
 class Independent(LocalJointActionLearner):
     """`learning=independent`: an LJAL that watches nobody."""
 
+    title = "Independent learners"
     name = "independent"
     sees = Sight.TEAM_REWARD
 
@@ -47,6 +48,7 @@ class Independent(LocalJointActionLearner):
 class OneSkill(Learner):
     """`learning=none`: it keeps its first skill."""
 
+    title = "Keep one skill"
     name = "none"
     sees = Sight.NOTHING
     cools = False

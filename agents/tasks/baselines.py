@@ -11,6 +11,7 @@ from coordlab.agents.tasks.worker import Worker
 class KAdapt(PairRule):
     """Our reconstruction of Kota, Gibbins and Jennings 2009: the initiator decides alone."""
 
+    title = "K-Adapt"
     source = "Kota et al. 2009, reconstructed"
 
     asked = Option(10, "Random strangers that an agent considers.", 0, 1000, name="strangers")
@@ -36,6 +37,8 @@ class KAdapt(PairRule):
 class Greedy(Bargaining):
     """Learn-Adapt with the exact best joint gain in place of Algorithm 1."""
 
+    title = "Greedy"
+
     def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
         talks = self.open_talks(agent, other, states)
         return states[best_jointly(talks.gains_i, talks.gains_j)]
@@ -45,6 +48,7 @@ class Greedy(Bargaining):
 class RandomRewiring(Rule):
     """Now and then an agent trades a random link for one of the same kind to a stranger."""
 
+    title = "Rewire at random"
     sees = "nothing"
 
     rewire_chance = Option(0.1, "Chance that an agent rewires in a round.", 0, 1)
@@ -66,6 +70,7 @@ class RandomRewiring(Rule):
 class Static(Rule):
     """The network stays as it is."""
 
+    title = "Never rewire"
     sees = "nothing"
 
     def take_turn(self, agent: Worker) -> None:
@@ -76,6 +81,7 @@ class Static(Rule):
 class Central(Static):
     """The network lies idle: the model hands each subtask straight to the best holder."""
 
+    title = "Central dispatcher"
     source = "Ye et al. 2012"
     sees = "every agent's resources and queue"
     dispatches = True

@@ -131,6 +131,7 @@ class Bargaining(PairRule):
 class LearnAdapt(Bargaining):
     """The pair learns what to agree on."""
 
+    title = "Learn-Adapt"
     source = "Ye et al. 2010"
 
     epsilon = Option(0.4, "Exploration (epsilon) in a negotiation.", 0, 1)

@@ -22,6 +22,7 @@ def pressure(agent: Worker) -> float:
 class LoadAware(LearnAdapt):
     """Plain Learn-Adapt while little is refused. Otherwise: few changes, and only to peers."""
 
+    title = "Load-aware (ours)"
     source = "ours"
 
     overload = Option(0.14, "A pair is overloaded if those around it refuse more than this.", 0, 1)

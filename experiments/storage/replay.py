@@ -71,7 +71,7 @@ def command(scenario: Scenario[Any], seed: int, runs: int, folder: Path) -> str:
     values, plugins = scenario.chosen(), _plugin_files(scenario)
     if problem := scenario.own_problem:
         if problem.read_with is not None:
-            values |= {"problem": str(Path(problem.source).resolve()), **problem.read_with}
+            values |= {"problem": str(problem.path or problem.source), **problem.read_with}
         elif _exported(problem):
             values["problem"] = str(_problem_file(problem, folder))
         else:
@@ -96,13 +96,13 @@ def link(scenario: Scenario[Any], seed: int) -> str:
     return f"{LOCAL_DASHBOARD}{address(scenario.model.name, scenario.chosen() | {'seed': seed})}"
 
 
-def python_lines(scenario: Scenario[Any], seed: int) -> str:
-    """A program that repeats the run and prints its metrics."""
+def python_lines(scenario: Scenario[Any], seed: int, files: Mapping[Any, str] = {}) -> str:
+    """A program that repeats the run and prints its metrics. `files` renames those it reads."""
     kind, plugins = scenario.model.__name__, _plugin_files(scenario)
     imports = [kind] + ["load_plugins"] * bool(plugins)
     if not is_built_in(scenario.model):
         imports[0], kind = "MODELS", f"MODELS[{scenario.model.name!r}]"
-    values = {name: f"{value!r}," for name, value in scenario.chosen().items()}
+    values = {name: f"{files.get(x, x)!r}," for name, x in scenario.chosen().items()}
     if scenario.own_problem and scenario.own_problem.read_with is None:
         values["problem"] = "problem,  # The Problem that you built."
     arguments = "".join(f"    {name}={value}\n" for name, value in values.items())

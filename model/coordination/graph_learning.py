@@ -31,7 +31,9 @@ class GraphLearningModel(TeamModel[GraphLearningScenario]):
     series_names = ("reward", "partners", "strong_found")
     outcome_names = ("learned_graph",)
     curves = (
-        Curve("Reward", {"reward": "teams on this graph", "optimum": "best possible"}),
+        Curve(
+            "Reward", {"reward": "teams on this graph", "optimum": "best possible"}, ("optimum",)
+        ),
         Curve("Share of strong constraints", {"strong_found": "covered by an edge"}),
     )
     words = {

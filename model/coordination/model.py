@@ -38,7 +38,7 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
     metric_names = ("reward", "optimum", "partners", "violations")
     series_names = ("reward",)
     curves = (
-        Curve("Reward", {"reward": "team reward", "optimum": "best possible"}),
+        Curve("Reward", {"reward": "team reward", "optimum": "best possible"}, ("optimum",)),
         Curve("Agents that switched", {"switches": "switched action"}),
     )
     words = {**TeamModel.words, "step": "play"}

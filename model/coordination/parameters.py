@@ -1,10 +1,12 @@
 """The parameters of the coordination and graph-learning models."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from coordlab.agents.coordination.learner import LEARNERS
 from coordlab.agents.coordination.partners import SEEKERS
-from coordlab.model.core.parameters import MAX_STEPS, Parameters, parameter
+from coordlab.model.core.parameters import MAX_STEPS, Parameters, Plain, parameter
+from coordlab.model.formats.spreadsheet import TABLE_SUFFIXES
 from coordlab.model.problems import builtin
 from coordlab.model.problems.problem import MAX_VALUES, MAX_VARIABLES, Objective
 
@@ -65,6 +67,20 @@ class TeamParameters(Parameters):
         named = {"problem": list(builtin.NAMES), "graph": list(GRAPHS)}
         return named.get(name) or super().choices(name)
 
+    @classmethod
+    def tied_values(cls, name: str, value: Any, values: Mapping[str, Any]) -> dict[str, Plain]:
+        text = str(value).lower()
+        if name == "problem":
+            unset = dict.fromkeys(("n_agents", "n_actions", "graph", "degree", "ids", "events"), "")
+            return {
+                **unset,
+                "colours": (values.get("colours") or 4) if text.endswith(".col") else "",
+                "objective": values.get("objective", "") if text.endswith(TABLE_SUFFIXES) else "",
+            }
+        if name == "learner" and value in LEARNERS and LEARNERS[value].forced_graph():
+            return {"graph": "", "events": ""}
+        return {"ids": ""} if name == "graph" else {}
+
 
 class CoordinationParameters(TeamParameters):
     """A team on a fixed graph."""
@@ -99,3 +115,8 @@ class GraphLearningParameters(TeamParameters):
         100, "Teams that try each graph that the bandit chooses.", 1, 10_000
     )
     final_runs: int = parameter(1000, "Fresh teams that measure the learned graph.", 1, 100_000)
+
+    @classmethod
+    def choices(cls, name: str) -> list[str]:
+        offered = super().choices(name)
+        return [x for x in offered if name != "learner" or not LEARNERS[x].forced_graph()]

@@ -12,7 +12,6 @@ import numpy as np
 from coordlab.agents.coordination.choice import COLDEST
 from coordlab.agents.coordination.learner import Learner
 from coordlab.agents.errors import InputError, naming, unknown
-from coordlab.agents.method import Sight
 from coordlab.model.coordination.parameters import (
     GRAPHS,
     CoordinationParameters,
@@ -101,19 +100,12 @@ class TeamScenario(Scenario[P]):
         """The centre and gain that turn a reward into what learners see."""
         return self.own_problem.scale if self.own_problem and self.learner.scaled else (0.0, 1.0)
 
-    @property
-    def forced_graph(self) -> str | None:
-        """The only graph that fits what the learner sees, unless any does."""
-        if Sight.EVERYONE in self.learner.sees:
-            return "complete"
-        return None if Sight.PARTNERS in self.learner.sees else "independent"
-
     def check_free_graph(self) -> None:
         """Refuse to choose or change the graph, if the learner leaves no choice."""
-        if self.forced_graph:
+        if forced := self.learner.forced_graph():
             raise InputError(
                 f"learner={self.params.learner} sees {self.learner.sees}, so its graph is always "
-                f"{self.forced_graph}."
+                f"{forced}."
             )
 
     def temperatures(self) -> Reals:
@@ -194,11 +186,11 @@ class CoordinationScenario(TeamScenario[CoordinationParameters]):
         if self.own_problem and self.learner.cools:  # More agents need a slower cooling.
             self.derive(steps=min(2000, max(200, 20 * self.agents)))
         self.derive_schedule()
-        self.derive(degree=min(2, self.agents - 1), graph=self.forced_graph or "matched")
+        self.derive(degree=min(2, self.agents - 1), graph=self.learner.forced_graph() or "matched")
         self.check_degree(self.params.degree)
         if not (isinstance(self.params.graph, str) and self.params.graph in GRAPHS):
             self._read_graph(folder, counted)
-        if self.params.graph != self.forced_graph:
+        if self.params.graph != self.learner.forced_graph():
             self.check_free_graph()
         if not self.model.batch:
             self.obstacle = "the compiled engine knows nothing of a subclass of the model"

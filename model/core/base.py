@@ -63,7 +63,7 @@ class LabModel(PicturedModel, Generic[S]):
     agent_columns: ClassVar[Mapping[str, Any]] = {"action": "action"}
     batch: ClassVar[Batch | None] = None
     """It is not inherited, as it would know nothing of what a subclass changes."""
-    most_agents: ClassVar[tuple[int, int]] = 500, 100
+    most_agents: ClassVar[tuple[int, int]] = 2000, 100
     speeds: ClassVar[tuple[int, int]] = 10, 10
     """The dashboard's cap on agents and its steps a second, each for one viewer and for a room."""
     records_step_0: ClassVar[bool] = True
@@ -185,7 +185,8 @@ class LabModel(PicturedModel, Generic[S]):
             try:
                 self.intervene(event.action)
             except InputError as error:
-                raise InputError(f"The event '{event}' was refused. {error}") from None
+                if not event.optional:
+                    raise InputError(f"The event '{event}' was refused. {error}") from None
 
     def intervene(self, action: str) -> Event:
         """Make an intervention now, such as `cut 1-2`. A refusal raises InputError."""

@@ -63,12 +63,14 @@ class Event:
     step: int
     kind: str
     argument: str
+    optional: bool = False
+    """Whether it is skipped if the model refuses it. That is written `50?:cut 1-2`."""
 
     @classmethod
-    def parse(cls, step: int, text: str) -> "Event":
+    def parse(cls, step: int, text: str, optional: bool = False) -> "Event":
         """Read an intervention such as `cut 1-2`."""
         kind, _, rest = text.strip().partition(" ")
-        return cls(step, kind, rest.strip())
+        return cls(step, kind, rest.strip(), optional)
 
     def read(self, form: Intervention, roster: Roster) -> tuple["Event", list[Any]]:
         """The event with its agents written as ids, and its argument, which holds ids too."""
@@ -98,7 +100,7 @@ class Event:
         return f"{self.kind} {self.argument}".strip()
 
     def __str__(self) -> str:
-        return f"{self.step}:{self.action}"
+        return f"{self.step}{'?' * self.optional}:{self.action}"
 
 
 def parse_events(text: str) -> list[Event]:
@@ -108,10 +110,10 @@ def parse_events(text: str) -> list[Event]:
         raise InputError(f"A run takes at most {MAX_EVENTS} events, not {len(parts):,}.")
     events = []
     for part in parts:
-        match = re.fullmatch(r"([0-9]{1,9}) *:(.*)", part.strip(), re.DOTALL)
+        match = re.fullmatch(r"([0-9]{1,9}) *(\??) *:(.*)", part.strip(), re.DOTALL)
         if not match:
             raise InputError(f"Start the event {quoted(part)} with its step, as in '50:cut 1-2'.")
-        events.append(Event.parse(int(match[1]), match[2]))
+        events.append(Event.parse(int(match[1]), match[3], bool(match[2])))
     return sorted(events, key=lambda event: event.step)
 
 

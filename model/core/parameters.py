@@ -194,6 +194,17 @@ class Parameters(Spec):
         own = cls.parse({k: values[k] for k in values if k not in options})
         return own.model_copy(update=dict(checked))
 
+    @classmethod
+    def all_names(cls) -> list[str]:
+        """Every parameter, with the options of all methods."""
+        options = (cls.options_of(slot, *methods.values()) for slot, methods in cls.slots.items())
+        return [*cls.model_fields, *(name for each in options for name in each)]
+
+    @classmethod
+    def tied_values(cls, name: str, value: Any, values: Mapping[str, Any]) -> dict[str, Plain]:
+        """What a form changes besides, when one parameter gets a new value. "" unsets another."""
+        return {}
+
     def plain(self) -> dict[str, Plain]:
         """Every parameter as JSON would hold it."""
         return {name: value if isinstance(value, Plain) else str(value) for name, value in self}

@@ -69,6 +69,8 @@ class Curve(NamedTuple):
     label: str
     columns: dict[str, str]
     """Column name to legend text."""
+    levels: tuple[str, ...] = ()
+    """Those of the columns that stay the same throughout a run, such as an optimum."""
 
     def title(self, minimise: bool) -> str:
         """Its label, which for a problem of costs does not speak of reward."""

@@ -13,7 +13,9 @@ MAX_EDGES = 300_000
 def read_dimacs(text: str, colours: int | None, name: str) -> Problem:
     """Each edge whose ends share a colour costs 1, and is reported as a violation."""
     if colours is None:
-        raise InputError("a colouring needs a number of colours. Add --set colours=N.")
+        raise InputError(
+            "a colouring needs a number of colours. Set the parameter colours, as in colours=4."
+        )
     vertices, edges = _graph(text)
     loops = sum(a == b for a, b in edges)
     edges = [(a, b) for a, b in edges if a != b]

@@ -1,5 +1,6 @@
 """Read a problem file of any supported kind."""
 
+import copy
 import functools
 from pathlib import Path
 
@@ -21,7 +22,9 @@ def load_problem(
     path: str | Path, colours: int | None = None, objective: Objective | None = None
 ) -> Problem:
     """Read pyDCOP YAML, XCSP, `.wcsp`, DIMACS `.col` (with `colours`) or a payoff table."""
-    return read_problem(str(path), read_bytes(Path(path)), colours, objective)
+    problem = copy.copy(read_problem(str(path), read_bytes(Path(path)), colours, objective))
+    problem.path = Path(path).resolve()
+    return problem
 
 
 @functools.lru_cache(maxsize=4)  # Every setting of a sweep names the same file.

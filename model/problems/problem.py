@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Literal
 
 import networkx as nx
@@ -65,6 +66,8 @@ class Problem:
         self.objective = objective
         self.sign = 1 if objective == "max" else -1
         self.source = name
+        self.path: Path | None = None
+        """The file that it came from, unless it was built in Python or uploaded."""
         """The file that it came from, if any."""
         self.read_with: dict[str, Any] | None = None
         """For a problem from a file, the other parameters that it was read with."""

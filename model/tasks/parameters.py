@@ -8,7 +8,7 @@ from coordlab.agents.coordination.learner import LEARNERS
 from coordlab.agents.method import Sight
 from coordlab.agents.tasks.artisan import Independent, OneSkill
 from coordlab.agents.tasks.rule import RULES
-from coordlab.model.core.parameters import MAX_STEPS, Methods, Parameters, parameter
+from coordlab.model.core.parameters import MAX_STEPS, Methods, Parameters, Plain, parameter
 
 MAX_AGENTS = 10_000
 
@@ -20,9 +20,11 @@ class NetworkParameters(Parameters):
 
     steps: int = parameter(2000, "Length of the run.", 1, MAX_STEPS)
     adaptation: str = parameter(
-        "learn-adapt", "How agents change their relations. load-aware is ours.", main=True
+        "learn-adapt", "The rule by which agents change their relations.", main=True
     )
-    n_agents: int = parameter(50, "Agents.", 2, MAX_AGENTS, main=True)
+    n_agents: int = parameter(
+        50, "How many agents there are at the start.", 2, MAX_AGENTS, main=True
+    )
     demand: Literal["patterned", "shifting", "uniform"] = parameter(
         "patterned",
         "Agents ask for favourite resources, for new ones after half the run, or for any.",
@@ -70,6 +72,12 @@ class NetworkParameters(Parameters):
     window: int = parameter(100, "Steps (W) between adaptation rounds.", 1, MAX_STEPS)
     history: int = parameter(3, "Windows that an agent remembers.", 1, 100)
 
+    @classmethod
+    def tied_values(cls, name: str, value: Any, values: Mapping[str, Any]) -> dict[str, Plain]:
+        return dict.fromkeys(
+            ("n_agents", "names", "ids", "events") if name == "network" else (), ""
+        )
+
 
 class TaskParameters(NetworkParameters):
     """Agents with fixed resources."""
@@ -87,7 +95,9 @@ class WorkshopParameters(NetworkParameters):
     }
 
     steps: int = parameter(5000, "Length of the run.", 1, MAX_STEPS)
-    n_agents: int = parameter(12, "Agents.", 2, MAX_AGENTS, main=True)
+    n_agents: int = parameter(
+        12, "How many agents there are at the start.", 2, MAX_AGENTS, main=True
+    )
     degree: int = parameter(
         3, "Mean number of neighbours at the start; at most agents - 1.", 1, 200, main=True
     )

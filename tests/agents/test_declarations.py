@@ -25,7 +25,6 @@ from coordlab.model import (
     WorkshopModel,
     load_plugins,
 )
-from coordlab.viz.dashboard.session import Session, Site
 
 
 class Witness(Learner):
@@ -140,7 +139,7 @@ def test_our_own_methods_constants_are_options(kind, values, option):
     assert runs[0] != runs[1]
 
 
-def test_a_plugins_option_works_everywhere(root, tmp_path):
+def test_a_plugins_option_works_everywhere(tab, root, tmp_path):
     load_plugins([root / "examples/frequency_maximum.py"])
     grid = {"problem": "climbing", "learner": ["ljal", "fmq"], "optimism": [0, 10]}
     results = sweep({"model": "coordination", "runs": 8, "seed": 1, "parameters": grid}, tmp_path)
@@ -148,8 +147,8 @@ def test_a_plugins_option_works_everywhere(root, tmp_path):
     assert rewards[0] == rewards[1] < rewards[3] > rewards[2]
     assert "--set optimism=10" in command
 
-    session = Session(Site())
-    fields = session.on_open(address="/coordination?learner=fmq&optimism=3")["lab"]["fields"]
+    desk = tab().open("/coordination?learner=fmq&optimism=3")
+    session, fields = desk.session, desk.now.run["fields"]
     (field,) = (each for each in fields if each["name"] == "optimism")
     assert (field["high"], field["only_with"]) == (1000, {"learner": ["fmq"]})
     assert session.lab.sides[0].model.learners[0].optimism == 3

@@ -8,7 +8,6 @@ import pytest
 from coordlab.agents import LEARNERS, Learner, PairRule, register_learner, register_rule
 from coordlab.experiments import load_sweep, solve
 from coordlab.model import MODELS, CoordinationModel, InputError, Problem, load_plugins
-from coordlab.viz.dashboard.session import Session, Site
 
 MINE = (
     "from coordlab.agents import Learner, register_learner\n"
@@ -37,13 +36,11 @@ class Idle(Learner):
         ("choose", -1, "from 0 to 3"),
     ],
 )
-def test_a_learners_nonsense_gets_no_score(method, answer, message):
+def test_a_learners_nonsense_gets_no_score(tab, method, answer, message):
     register_learner("odd")(type("Odd", (Idle,), {method: lambda *_: answer}))
     with pytest.raises(InputError, match=f"The learner 'odd', agent 1: .*{message}"):
         CoordinationModel(learner="odd").step()
-    session = Session(Site())
-    session.on_open(address="/coordination?learner=odd")
-    assert "The learner 'odd'" in session.answer({"id": 1, "name": "step", "args": {"until": 9}})
+    assert "The learner 'odd'" in tab("/coordination?learner=odd").frames(1)
 
 
 def test_a_rules_nonsense_gets_no_score():
@@ -92,12 +89,14 @@ def test_an_option_that_the_method_ignores_is_refused(model, method, option):
         load_sweep({"model": model, "parameters": method | option})
 
 
-def test_a_comparison_may_set_an_option_for_those_who_use_it():
+def test_a_comparison_may_set_an_option_for_those_who_use_it(
+    tab,
+):
     grid = {"learner": ["ljal", "factored"], "temperature": 5}
     settings = load_sweep({"model": "coordination", "parameters": grid}).cases
     assert ["temperature" in each.scenario.chosen() for each in settings] == [True, False]
-    opened = Session(Site()).on_open(address="/coordination?learner=factored&temperature=5")
-    assert opened["frame"]["notices"] == ["learner=factored does not use temperature."]
+    viewer = tab("/coordination?learner=factored&temperature=5")
+    assert viewer.message == "learner=factored does not use temperature."
 
 
 def test_exact_takes_no_options_of_learning(root):

@@ -79,6 +79,9 @@ class Viewer:
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
     def is_at(self, step):
         expect(self.page.locator(".counter")).to_contain_text(re.compile(f" {step:,} of"))
 
@@ -104,7 +107,7 @@ class Viewer:
         """The stage, once it has come to rest."""
         at_rest = "(({stage}) => stage.framesDrawn && !stage.scheduled)"
         self.page.wait_for_function(f"{at_rest}({STAGE})")
-        return self.stage("stage.surface.canvas.toDataURL()")
+        return self.stage("stage.canvas.toDataURL()")
 
     def type(self, *keys):
         """At a person's speed. A word with a capital is a key."""

@@ -76,7 +76,7 @@ def test_looking_inside_a_learner(visit):
         "How often agent 6",
     ):
         viewer.sees(text)
-    assert viewer.page.locator(".heat td").count() == 4 * 4
+    assert viewer.page.locator(".heat .cell").count() == 4 * 4
 
 
 def test_looking_inside_a_worker_a_token_and_a_negotiation(visit):
@@ -101,10 +101,8 @@ def test_looking_inside_a_worker_a_token_and_a_negotiation(visit):
     )
     viewer.click_at(AN_EDGE.replace("true", among))
     viewer.sees("Chosen pair")
-    assert (
-        viewer.page.locator(".heat .chosen").count(),
-        viewer.page.locator(".inspector canvas").count(),
-    ) == (2, 2)
+    for part in ".heat .chosen", ".inspector canvas":
+        expect(viewer.page.locator(part)).to_have_count(2)
 
 
 def test_comparing_and_adding_many_runs(visit):
@@ -132,7 +130,7 @@ def test_settings_wait_for_reset_and_bad_ones_get_pythons_message(visit):
     viewer.page.get_by_label("Learner").select_option("fmq")
     viewer.press("Reset")
     viewer.is_at(0)
-    assert "learner=fmq" in viewer.page.url
+    viewer.address_has("learner=fmq")
 
 
 def test_rewinding_shows_the_same_moment_again(visit):
@@ -156,23 +154,25 @@ def test_a_long_seek_can_be_stopped_and_a_late_reset_cannot_replace_the_next_pag
     viewer.press("Reset")
     viewer.is_at(0)
     viewer.page.evaluate("""() => ["Coordination", "Reset"].forEach((text) =>
-        [...document.querySelectorAll("a, button")].find((e) => e.textContent === text).click())""")
+        [...document.querySelectorAll("a, button")]
+            .find((e) => e.textContent.trim() === text).click())""")
     viewer.sees("play 0 of 200")
     viewer.press("Step")
     viewer.is_at(1)
     assert len(viewer.stage("stage.nodes")) == 7
 
 
-def test_a_seek_during_a_reset_acts_on_the_new_run(visit):
-    viewer = visit("/task-network?step=30")
-    viewer.is_at(30)
-    viewer.page.evaluate("""() => {
-        [...document.querySelectorAll("button")].find((e) => e.textContent === "Reset").click();
-        const timeline = document.querySelector(".timeline input");
-        timeline.value = 50;
-        ["input", "change"].forEach((name) => timeline.dispatchEvent(new Event(name)));
-    }""")
-    viewer.is_at(50)
+def test_a_download_during_play_is_of_the_step_that_stays_on_screen(visit):
+    viewer = visit("/task-network?n_agents=12&step=95&layout=ranks")
+    viewer.tab("Save")
+    viewer.press("Play")
+    expect(viewer.page.locator(".counter")).to_contain_text(re.compile(r" 1\d[1-9] of"))
+    rows = pd.read_csv(viewer.download("Data (CSV)"))
+    graph = nx.read_graphml(viewer.download("Graph (GraphML)"), int)
+    viewer.is_at(int(rows["step"].iloc[-1]))
+    drawn = viewer.stage("stage.structure.edges")
+    both_ways = [(b, a) for a, b, kind, *_ in drawn if kind == "peer"]
+    assert set(graph.edges) == {*((a, b) for a, b, *_ in drawn), *both_ways}
 
 
 def test_interventions_go_into_a_link_that_restores_the_run(visit):
@@ -212,7 +212,7 @@ def test_interventions_go_into_a_link_that_restores_the_run(visit):
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("n_agents=1500", "limit of"),
+        ("n_agents=1500", "at most 200 here"),
         ("<b>x</b>=1", "Unknown parameter '<b>x</b>'"),
         ("problem=pyproject.csv", "cannot name a file"),
     ],
@@ -262,16 +262,24 @@ def test_the_experiments_page_runs_cancels_and_reports(visit):
     viewer.press("Cancel")
     viewer.sees("Cancelled.")
     viewer.press("Graphs and noise")
+    viewer.field("All watch all").uncheck()
+    viewer.field("Vary actions").check()
+    viewer.field("Values of actions").fill("2, 3")
+    viewer.field("Vary noise").uncheck()
+    viewer.sees("4 settings, 4,000 runs, about")
+    expect(viewer.field("Sweep file")).to_have_value(re.compile(r"n_actions = \[2, 3\]"))
     viewer.press("Run")
     report = viewer.page.frame_locator("iframe")
     expect(report.get_by_role("heading", name="Heat map")).to_be_visible()
-    assert len(pd.read_csv(viewer.download("Summary (CSV)"))) == 9
-    visit(report.get_by_role("link", name="Watch").last.get_attribute("href")).sees("noise: 100")
+    assert len(pd.read_csv(viewer.download("Summary (CSV)"))) == 4
+    visit(report.get_by_role("link", name="Watch").last.get_attribute("href")).sees("actions: 3")
 
 
 def test_a_phone_stacks_the_page_and_themes_switch(visit):
     viewer = visit("/workshop?lesson=both-together", 390, 800, color_scheme="dark")
     assert viewer.page.locator(".page").evaluate("page => page.scrollWidth <= page.clientWidth")
+    for part in ".stage >> nth=1", ".question", ".chart >> nth=0":
+        expect(viewer.page.locator(part)).to_be_in_viewport(ratio=0.9)
     dark = viewer.picture()
     viewer.press("Light / dark")
     assert viewer.picture() != dark

@@ -14,7 +14,7 @@ def file(name, text):
 
 def test_typing_across_fields_at_step_0(visit):
     viewer = visit("/coordination")
-    viewer.page.get_by_text("More settings").click()
+    viewer.press("More settings")
     viewer.page.get_by_label("Temperature τ").click(click_count=3)
     viewer.type("500", "Tab", "0.99")
     viewer.press("Compare two settings")  # The first click after typing counts.
@@ -67,3 +67,40 @@ def test_keys_reach_agents_edges_and_tokens(visit):
         expect(viewer.page.locator(".inspector h2")).to_have_text(re.compile(title))
     viewer.page.get_by_role("tab", name="Save").press("Enter")
     expect(viewer.page.get_by_role("tab", name="Save")).to_be_focused()
+
+
+def test_a_slider_sets_its_parameter(visit):
+    viewer = visit("/task-network")
+    viewer.page.locator("[name=n_agents] + [type=range]").fill("20")
+    viewer.address_has("n_agents=20")
+    expect(viewer.field("Agents")).to_have_value("20")
+    expect(viewer.field("Task rate")).to_have_accessible_description(re.compile("Chance that"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_axe_finds_no_serious_fault(visit, root, theme):
+    axe = root / ".ci/node_modules/axe-core/axe.min.js"
+    if not axe.exists():
+        pytest.skip(".ci/run installs axe")
+    viewer, faults = visit("/", color_scheme=theme), []
+    viewer.page.evaluate("(code) => new Function('define', code)()", axe.read_text())
+
+    def check(text):
+        viewer.sees(text)
+        viewer.page.wait_for_timeout(400)  # Colours fade in.
+        for each in viewer.page.evaluate("axe.run()")["violations"]:
+            if each["impact"] in ("serious", "critical"):
+                faults.append((text, each["id"], each["nodes"][0]["html"]))
+
+    check("Start the first lesson")
+    viewer.page.get_by_role("link", name="The price of watching").click()
+    check("What many runs show")
+    viewer.type("a")
+    check("Expected value")
+    for tab, text in ("Settings", "Side A"), ("Intervene", "Or type"), ("Save", "Python lines"):
+        viewer.tab(tab)
+        check(text)
+    viewer.page.get_by_role("link", name="Experiments").click()
+    check("9 settings")
+    assert faults == []

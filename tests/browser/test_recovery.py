@@ -104,3 +104,14 @@ def test_a_typed_sweep_outlives_the_page_and_gets_its_drawn_seed(visit):
     for name in "Workshop", "Experiments":
         viewer.page.get_by_role("link", name=name, exact=True).click()
     viewer.sees("Report (HTML)")
+
+
+def test_back_and_forward_return_to_the_same_moment(visit):
+    viewer = visit("/coordination")
+    viewer.go_to(40)
+    viewer.page.get_by_role("link", name="Workshop", exact=True).click()
+    viewer.sees("step 0 of 5,000")
+    viewer.page.go_back()
+    viewer.is_at(40)
+    viewer.page.go_forward()
+    viewer.sees("step 0 of 5,000")

@@ -1,6 +1,7 @@
 """Layouts, and the ways to look at a network."""
 
 import pytest
+from playwright.sync_api import expect
 
 from coordlab.model import CoordinationModel
 
@@ -22,10 +23,14 @@ def test_layouts_move_rank_or_stay_and_the_link_holds_the_choice(visit):
     assert places(viewer) == first
     viewer.page.get_by_label("Layout").select_option("ranks")
     ranked = places(viewer)
-    chain = [edge for edge in viewer.stage("stage.shownEdges") if edge[2] == "hierarchy"]
+    chain = [edge for edge in viewer.stage("stage.structure.edges") if edge[2] == "hierarchy"]
     assert chain
     assert all(ranked[above][1] < ranked[below][1] for above, below, *_ in chain)
+    viewer.field("peers").uncheck()
+    viewer.field("Chart 2").select_option("hops")
+    viewer.address_has("layout=ranks&view.hide=peer&view.charts=recent_profit_ratio%2Chops")
     other = visit(viewer.page.url)
+    expect(other.field("Chart 2")).to_have_value("hops")
     other.is_at(400)
     assert other.picture() == viewer.picture()
 
@@ -64,13 +69,51 @@ def test_a_chart_shows_values_seeks_and_grows(visit):
     viewer = visit("/coordination?step=200")
     viewer.is_at(200)
     viewer.press("Enlarge Reward")
-    chart = viewer.page.locator(".chart.large canvas")
+    chart = viewer.page.locator(".chart.large canvas").first
     viewer.page.wait_for_function("document.querySelector('.large canvas').height > 500")
     chart.hover()
-    tip = viewer.page.locator(".large .tip").inner_text()
+    expect(viewer.page.locator(".large .tip")).to_contain_text("team reward")
+    tip = " ".join(viewer.page.locator(".large .tip").inner_text().split())
     step = int(tip.split()[1])
     model = CoordinationModel(run_seed=1)
     model.run_model()
-    assert f"team reward: {model.datacollector.model_vars['reward'][step]:.3g}" in tip
+    assert f"team reward {model.datacollector.model_vars['reward'][step]:.3g}" in tip
     chart.click()
     viewer.is_at(step)
+
+
+def test_fingers_drag_an_agent_and_pinch(visit):
+    viewer = visit("/coordination", 390, 800, has_touch=True)
+    box, (x, y) = viewer.page.locator(".stage canvas").bounding_box(), places(viewer)[3]
+    screen = viewer.page.context.new_cdp_session(viewer.page)
+
+    def swipe(*moments):
+        for k, fingers in enumerate([*moments, []]):
+            kind = "touchStart" if not k else "touchMove" if fingers else "touchEnd"
+            points = [{"x": box["x"] + a, "y": box["y"] + b} for a, b in fingers]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    swipe([(x, y)], [(x, y - 30)], [(30, 60)], [(30, 30)])
+    assert places(viewer)[3] == pytest.approx([30, 30], abs=1)
+    swipe(*([(190 - gap, 110), (190 + gap, 110)] for gap in (20, 40, 60, 80)))
+    assert viewer.stage("stage.view.scale") > 2
+
+
+@pytest.mark.slow
+def test_the_components_work_in_a_users_own_page(visit, serving, program, root):
+    command = [program.replace("bin/coordlab", "bin/solara"), "run", root / "examples/own_page.py"]
+    options = [
+        "--host=127.0.0.1",
+        "--port={port}",
+        "--no-open",
+        "--no-check-version",
+        "--production",
+    ]
+    with serving(*command, *options) as address:
+        viewer = visit(address, ready=".chart canvas")
+        first = viewer.picture()
+        viewer.press("25 steps on from 0")
+        viewer.sees("from 25")
+        viewer.page.wait_for_function("document.querySelector('.stage canvas').stage.tokens.size")
+        assert viewer.picture() != first
+        viewer.page.close()

@@ -1,6 +1,5 @@
 """A user's nodes keep their ids and attributes in events, data, exports and pictures."""
 
-import base64
 import io
 
 import networkx as nx
@@ -15,7 +14,7 @@ from coordlab.model import (
     TaskNetworkModel,
     WorkshopModel,
 )
-from coordlab.viz.dashboard.session import Session, Site
+from coordlab.viz.dashboard.downloads import View
 from coordlab.viz.notebook import lab
 
 
@@ -83,25 +82,22 @@ def test_a_download_has_the_ids_and_attributes():
     graph = nx.karate_club_graph()
     graph.nodes[5]["friends"] = [1, 2]
     saved = nx.read_graphml(
-        io.BytesIO(lab("task-network", network=graph).session.lab.download("graph", 0)[1])
+        io.BytesIO(lab("task-network", network=graph).session.lab.download("graphml", 0, View(0)))
     )
     assert saved.nodes["5"] == {"club": "Mr. Hi", "friends": "[1, 2]", "label": "5"}
 
 
-def test_a_click_acts_on_the_agent_under_it_and_the_link_says_its_id():
-    session = Session(Site())
-    session.on_open(address="/task-network?network=1-2,2-3,3-1&ids=0|1|2")
-    assert session.on_intervene(action="remove #1")["state"]["sides"][0]["events"] == [
-        [0, "remove 0"]
-    ]
+def test_a_click_acts_on_the_agent_under_it_and_the_link_says_its_id(tab):
+    desk = tab().open("/task-network?network=1-2,2-3,3-1&ids=0|1|2")
+    desk.update(tool="remove")
+    desk.picked({"side": 0, "hit": {"near": 1}})
+    assert desk.now.run["sides"][0]["events"] == [[0, "remove 0"]]
 
 
-def test_an_upload_keeps_its_attributes_after_a_reset():
-    session, file = Session(Site()), io.BytesIO()
+def test_an_upload_keeps_its_attributes_after_a_reset(tab):
+    desk, file = tab().open("/task-network"), io.BytesIO()
     nx.write_graphml(nx.karate_club_graph(), file)
-    session.on_upload(name="club.graphml", content=base64.b64encode(file.getvalue()).decode())
-    values = {"network": "club.graphml"}
-    for _ in range(2):
-        opened = session.on_configure(model="task-network", sides=[values], seed=1)
-        values = opened["state"]["sides"][0]["values"]
+    desk.upload("network", "club.graphml", file.getvalue())
+    desk.restart()
+    session = desk.session
     assert session.lab.sides[0].model.graph.nodes[33]["club"] == "Officer"

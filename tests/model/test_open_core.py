@@ -14,7 +14,7 @@ from coordlab.cli.main import main
 from coordlab.experiments import sweep
 from coordlab.model import MODELS, CoordinationModel, InputError, TaskNetworkModel, load_plugins
 from coordlab.viz.dashboard.hosts import WorkerHost
-from coordlab.viz.dashboard.session import Session, Site
+from coordlab.viz.dashboard.session import Site
 
 pytestmark = pytest.mark.mesa
 OWN = {"rumour": "informed", "deep-network": "levels"}
@@ -67,21 +67,20 @@ def test_a_metric_that_is_not_measured_is_named():
         type("Mine", (TaskNetworkModel,), {"metric_names": ("depth",)})()
 
 
-def test_an_own_model_plays_in_a_dashboard_worker(examples):
-    session = Session(Site(hosts=[host := WorkerHost()]))
+def test_an_own_model_plays_in_a_dashboard_worker(tab, examples):
+    viewer = tab(site=Site(hosts=[host := WorkerHost()]))
     try:
-        opened = session.on_open(address="/rumour?chance=0&n_agents=10")
-        assert opened["lab"]["legend"] == {"peer": "peers"}
-        assert opened["lab"]["interventions"]["tell"]["example"] == "tell 3"
-        address = session.on_intervene(action="tell #4")["state"]["address"]
-        assert "events=0:tell+4" in address
-        assert session.on_seek(step=1)["sides"][0]["rows"]["informed"] == [0.2]
-        assert session.on_inspect(target=(0, "agent", [4]))["panels"][0]["rows"] == [
-            ["action", "1"]
-        ]
-        assert session.lab.many_runs().model is MODELS["rumour"]
+        desk = viewer.open("/rumour?chance=0&n_agents=10")
+        assert desk.now.run["backdrops"][0]["legend"] == {"peer": "peers"}
+        assert desk.now.run["interventions"]["tell"]["example"] == "tell 3"
+        desk.intervene("tell #4")
+        assert "events=0:tell+4" in desk.now.run["address"]
+        reply = viewer.frames(1, target=(0, "agent", [4]))
+        assert reply["rows"][0][1][desk.now.run["columns"].index("informed")] == 0.2
+        assert reply["inspection"]["panels"][0]["rows"] == [["action", "1"]]
+        assert viewer.session.lab.many_runs().model is MODELS["rumour"]
     finally:
-        session.close()
+        viewer.close()
         host.stop()
 
 
@@ -134,7 +133,7 @@ def test_an_edit_that_would_not_take_effect_raises(edit):
 
 @pytest.mark.parametrize("name", list(MODELS))
 def test_mesas_own_visualisation_shows_the_network(name):
-    import ipywidgets
+    import ipyvue
     import solara
     from mesa.visualization import draw_space
     from mesa.visualization.components import AgentPortrayalStyle
@@ -142,7 +141,7 @@ def test_mesas_own_visualisation_shows_the_network(name):
     from coordlab.viz.mesa_view import mesa_page
 
     _, context = solara.render(mesa_page(name, n_agents=8, run_seed=1), handle_error=False)
-    assert len(context.find(ipywidgets.Image)) >= 3  # The network, and the charts.
+    assert len(context.find(ipyvue.VueTemplate, last=MODELS[name](n_agents=8).params.steps)) >= 1
     context.close()
     model = MODELS[name](n_agents=8, run_seed=1)
     model.step()  # Mesa's own drawing needs at least one edge.

@@ -10,10 +10,10 @@ import pytest
 
 from coordlab.model import InputError, load_plugins
 from coordlab.viz.dashboard.hosts import Host, WorkerHost
-from coordlab.viz.dashboard.session import Session, Site
-from coordlab.viz.dashboard.turns import Turns
+from coordlab.viz.dashboard.limits import ROOM
+from coordlab.viz.dashboard.session import Site
 
-PLAY = {"count": 5, "stride": 1, "until": 100}
+PLAY = {"steps": [1, 2], "known": [], "rows": [0]}
 FAULTY = """
 from coordlab.agents import register_rule
 from coordlab.agents.tasks.rule import Rule
@@ -37,24 +37,22 @@ class Choosy(Rule):
 """
 
 
-class Viewer:
-    """Sends requests as a page does, and keeps the replies by the request's name."""
+@pytest.fixture
+def viewer(tab):
+    """Its requests take their turns, and the replies come to its `replies`."""
 
-    def __init__(self, *hosts, address=None):
-        self.session = Session(Site(hosts=hosts))
-        self.replies = queue.Queue()
-        self.turns = Turns(self.session, lambda text: self.replies.put(json.loads(text)))
-        if address:
-            assert "result" in self.ask("open", address=address)
+    def new(*hosts, address):
+        made = tab(address, Site(hosts=hosts))
+        made.replies = queue.Queue()
+        made.send = lambda text: made.replies.put(json.loads(text))
+        made.post = lambda name, **args: made.turns.receive(made.request(name, **args))
+        return made
 
-    def send(self, request, **args):
-        self.turns.receive({"id": request, "name": request, "args": args})
+    return new
 
-    def ask(self, request, **args):
-        self.send(request, **args)
-        reply = self.replies.get(timeout=120)
-        assert reply["id"] == request
-        return reply
+
+def reply(viewer):
+    return viewer.replies.get(timeout=120)
 
 
 @contextmanager
@@ -75,108 +73,109 @@ def worker():
     host.stop()
 
 
-def test_a_look_inside_waits_for_no_turn_and_keeps_the_place_in_the_queue():
-    viewer = Viewer(host := Host(), address="/coordination")
+def test_a_look_inside_waits_for_no_turn_and_keeps_the_place_in_the_queue(viewer):
+    one = viewer(host := Host(), address="/coordination")
     with occupied(host):
-        viewer.send("advance", count=1, stride=1, until=9)
-        assert viewer.ask("inspect", target=[0, "agent", [2]])["result"]["title"] == "Agent 2"
-        assert viewer.session.lab.step == 0
-    assert viewer.replies.get(timeout=120)["result"]["frames"][0]["step"] == 1
+        one.post("frames", **PLAY)
+        one.post("inspect", step=0, target=[0, "agent", [2]])
+        assert reply(one)["result"]["title"] == "Agent 2"
+    assert reply(one)["result"]["frames"][0]["about"]["step"] == 1
 
 
 @pytest.mark.parametrize(
-    ("click", "args", "step"),
-    [("pause", {}, 0), ("open", {"address": "/workshop"}, 0), ("step", {"until": 9}, 1)],
+    ("click", "args", "rows"), [("pause", {"step": 0}, 1), ("step", PLAY | {"steps": [1]}, 2)]
 )
-def test_any_other_click_takes_back_the_steps_that_wait(click, args, step):
-    viewer = Viewer(host := Host(), address="/coordination")
+def test_any_other_click_takes_back_the_steps_that_wait(viewer, click, args, rows):
+    one = viewer(host := Host(), address="/coordination")
     with occupied(host):
-        viewer.send("advance", **PLAY)
-        viewer.send(click, **args)
-        replies = {each["id"]: each for each in (viewer.replies.get(timeout=120) for _ in "12")}
+        one.post("frames", **PLAY)
+        one.post(click, **args)
+        replies = {each["id"]: each["result"] for each in (reply(one), reply(one))}
     host.queue.shutdown()
-    assert replies["advance"]["result"] is None
-    assert "result" in replies[click]
-    assert viewer.session.lab.step == step
+    assert (replies["frames"], replies[click] is None) == (None, False)
+    assert len(one.session.lab.recordings[0].rows) == rows
 
 
-def test_a_browser_that_stops_reading_holds_up_nobody_else():
-    other, woken = Viewer(host := Host(), address="/coordination"), threading.Event()
-    asleep = Turns(Viewer(host, address="/coordination").session, lambda _: woken.wait(300))
+def test_a_request_about_an_earlier_run_is_dropped(viewer):
+    one = viewer(Host(), address="/coordination")
+    late = one.request("frames", **PLAY)
+    one.page.value.desk.restart()
+    assert json.loads(one.session.answer(late))["result"] is None
+
+
+def test_a_browser_that_stops_reading_holds_up_nobody_else(viewer):
+    host, woken = Host(), threading.Event()
+    asleep, other = (viewer(host, address="/coordination") for _ in range(2))
+    asleep.send = lambda _: woken.wait(300)
     try:
-        asleep.receive({"id": 1, "name": "advance", "args": PLAY})
-        assert other.ask("advance", **PLAY)["result"]["frames"]
+        for each in asleep, other:
+            each.post("frames", **PLAY)
+        assert reply(other)["result"]["frames"]
     finally:
         woken.set()
 
 
-def test_a_step_that_never_ends_holds_up_nobody_else():
-    stuck, freed = Viewer(host := Host(), address="/coordination"), threading.Event()
-    other = Viewer(host, address="/coordination")
-    stuck.session.lab.sides[0].step = lambda: freed.wait(300)
+def test_a_step_that_never_ends_holds_up_nobody_else(viewer):
+    host, freed = Host(), threading.Event()
+    stuck, other = (viewer(host, address="/coordination") for _ in range(2))
+    stuck.session.lab.sides[0].model.advance = lambda: freed.wait(300)
     try:
-        stuck.send("advance", **PLAY)
-        assert other.ask("advance", **PLAY)["result"]["frames"]
+        for each in stuck, other:
+            each.post("frames", **PLAY)
+        assert reply(other)["result"]["frames"]
         stuck.turns.close()
         assert stuck.replies.empty()
     finally:
         freed.set()
 
 
-def test_labs_go_to_the_emptiest_host_and_are_let_go():
-    hosts = Host(), Host()
-    viewers = [Viewer(*hosts, address="/coordination") for _ in range(4)]
-    assert [len(host.tickets) for host in hosts] == [2, 2]
-    assert "error" in viewers[0].ask("open", address="/coordination?n_agents=1000")
-    for viewer in viewers:
-        assert "result" in viewer.ask("open", address="/coordination?seed=2")
-    assert [len(host.tickets) for host in hosts] == [2, 2]
-    for viewer in viewers:
-        viewer.session.close()
-    assert [len(host.tickets) for host in hosts] == [0, 0]
+def test_labs_go_to_the_host_of_their_run_or_else_the_emptiest_and_are_let_go(tab):
+    site = Site(ROOM, hosts=(Host(), Host()))
+    viewers = [tab(f"/coordination?seed={k}", site) for k in range(4)]
+    viewers[0].page.value.desk.edit("n_agents", 1000)
+    assert [len(host.tickets) for host in site.hosts] == [2, 2]
+    for each in viewers:
+        each.open("/coordination?seed=1")
+    assert [len(host.tickets) for host in site.hosts] == [0, 4]
+    for each in viewers:
+        each.close()
+    assert [len(host.tickets) for host in site.hosts] == [0, 0]
 
 
-def test_a_worker_gives_the_same_answers_as_this_process(worker):
-    def transcript(viewer):
-        return [
-            viewer.ask("open", address="/workshop?window=2&b.adaptation=static&seed=7"),
-            viewer.ask("intervene", action="remove 3", side=1),
-            viewer.ask("intervene", action="remove 99"),
-            *(viewer.ask("step", until=9, target=[1, "agent", [2]]) for _ in range(5)),
-            viewer.ask("download", what="data", side=1),
-            viewer.ask("seek", step=1),
-        ]
+def test_a_worker_gives_the_same_answers_as_this_process_and_lets_go(viewer, worker):
+    def transcript(one):
+        desk = one.page.value.desk
+        desk.intervene("remove 3", 1)
+        desk.intervene("remove 99")
+        frames = [one.frames(step, target=[1, "agent", [2]]) for step in (1, 2, 3, 4, 5, 1)]
+        return desk.now.run, one.message, frames, desk.download("csv", 1)
 
-    here = transcript(Viewer(Host()))
-    assert [k for k, reply in enumerate(here) if "error" in reply] == [2]
-    assert transcript(Viewer(worker)) == here
-
-
-def test_a_worker_lets_go_of_a_lab_on_reset_and_on_close(worker):
-    viewer = Viewer(worker, address="/coordination")
-    for let_go in lambda: viewer.ask("open", address="/workshop"), viewer.session.close:
-        lab = viewer.session.lab
-        assert lab.frame()["step"] == 0
+    address = "/workshop?window=2&b.adaptation=static&seed=7"
+    here, there = (viewer(host, address=address) for host in (Host(), worker))
+    assert transcript(there) == transcript(here)
+    assert "no agent" in there.message
+    for let_go in lambda: there.open("/workshop"), there.close:
+        lab = there.session.lab
         let_go()
         with pytest.raises(InputError, match="KeyError"):
-            lab.frame()
+            lab.describe()
 
 
-def test_a_fault_in_a_plugin_and_a_crashed_worker_each_give_a_message(worker, tmp_path):
+def test_a_fault_in_a_plugin_and_a_crashed_worker_each_give_a_message(viewer, worker, tmp_path):
     (tmp_path / "faulty.py").write_text(FAULTY)
     load_plugins([tmp_path / "faulty.py"])
     (tmp_path / "faulty.py").write_text("half an edit (")  # Workers run what the server read.
-    viewer = Viewer(worker, address="/task-network?adaptation=choosy&window=1")
-    assert viewer.ask("advance", **PLAY)["error"] == "needs more agents"
-    assert "result" in viewer.ask("open", address="/task-network?adaptation=faulty&window=1")
-    assert viewer.ask("advance", **PLAY)["error"] == "The model stopped with Stuck: no way on"
+    one = viewer(worker, address="/task-network?adaptation=choosy&window=1")
+    assert one.frames(1) == "needs more agents"
+    one.open("/task-network?adaptation=faulty&window=1")
+    assert one.frames(1) == "The model stopped with Stuck: no way on"
 
-    assert "result" in viewer.ask("open", address="/coordination")
-    bystander = Viewer(worker, address="/coordination")
+    one.open("/coordination")
+    bystander = viewer(worker, address="/coordination")
     worker._manager._process.kill()
     worker._manager._process.join()
-    for each in viewer, bystander:
-        assert "Press Reset" in each.ask("advance", **PLAY)["error"]
-        assert "result" in each.ask("configure", model="coordination", sides=[{}], seed=1)
-        assert each.ask("step", until=9)["result"]["frames"][0]["step"] == 1
+    for each in one, bystander:
+        assert "Press Reset" in each.frames(1)
+        each.page.value.desk.restart()
+        assert each.frames(1)["frames"][0]["about"]["step"] == 1
     gc.collect()  # On Python 3.12.1 this crashes if a failed call left its buffer in a cycle.

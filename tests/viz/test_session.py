@@ -1,75 +1,66 @@
-"""The server's side of the dashboard, without a browser."""
+"""The server's side of a model's page, without a browser."""
 
-import base64
 import gc
-import json
+import io
+import subprocess
+import sys
 import weakref
 
+import numpy as np
 import pytest
+from PIL import Image
 
-from coordlab.model import Constraint, Problem
-from coordlab.viz.dashboard import background
-from coordlab.viz.dashboard.limits import ALONE, ROOM
-from coordlab.viz.dashboard.session import Session, Site
+from coordlab.model import Constraint, InputError, Problem
+from coordlab.viz.dashboard.limits import ROOM
+from coordlab.viz.dashboard.session import Site
+from coordlab.viz.lessons import Lesson
 from coordlab.viz.notebook import lab
 
-
-@pytest.fixture
-def session():
-    session = Session(Site())
-    yield session
-    session.close()
+GAME = b"A \\ B,x,y\nx,1,2\ny,3,%d\n"
 
 
-def ask(session, request, **args):
-    return json.loads(session.answer({"id": 1, "name": request, "args": args}))
+def rows(viewer):
+    return [side.model.datacollector.model_vars for side in viewer.session.lab.sides]
 
 
-def go_to(session, step):
-    while (frame := ask(session, "seek", step=step)["result"])["step"] != step:
-        pass
-    return frame
+def test_a_link_restores_both_sides_and_their_interventions(tab):
+    viewer = tab("/task-network?n_agents=12&demand=shifting&seed=5&b.adaptation=static&b.demand=")
+    desk = viewer.page.value.desk
+    viewer.go_to(30)
+    desk.intervene("add")
+    desk.intervene("remove 3", 1)
+    other = tab(desk.now.run["address"])
+    assert other.go_to(120) == viewer.go_to(120)
+    assert rows(other) == rows(viewer)
+    models = [side.model for side in other.session.lab.sides]
+    assert [(len(x.graph), x.params.demand) for x in models] == [
+        (13, "shifting"),
+        (12, "patterned"),
+    ]
 
 
-def rows(session):
-    return [side.model.datacollector.model_vars for side in session.lab.sides]
+def test_intervening_earlier_starts_another_future_and_undo_brings_back_the_first(tab):
+    viewer = tab("/coordination?events=50:cut 1-2")
+    desk, before = viewer.page.value.desk, viewer.go_to(80)
+    viewer.go_to(10)
+    desk.intervene("link 4>7")
+    assert desk.now.run["sides"][0]["events"] == [[10, "link 4>7"]]
+    assert viewer.go_to(80) != before
+    desk.undo()
+    assert (desk.screen.step, viewer.go_to(80)) == (10, before)
 
 
-def test_a_link_restores_both_sides_and_their_interventions(session):
-    ask(
-        session,
-        "open",
-        address="/task-network?n_agents=12&demand=shifting&seed=5&b.adaptation=static&b.demand=",
-    )
-    go_to(session, 30)
-    ask(session, "intervene", action="add")
-    address = ask(session, "intervene", action="remove 3", side=1)["result"]["state"]["address"]
-    go_to(session, 120)
-    other = Session(Site())
-    ask(other, "open", address=address)
-    go_to(other, 120)
-    assert rows(other) == rows(session)
-    assert [len(side.model.graph) for side in other.lab.sides] == [13, 12]
-    assert [side.params.demand for side in other.lab.sides] == ["shifting", "patterned"]
-
-
-def test_rewinding_replays_and_intervening_earlier_starts_another_future(session):
-    ask(session, "open", address="/coordination?events=50:cut 1-2")
-    go_to(session, 80)
-    before = rows(session)
-    go_to(session, 10)
-    go_to(session, 80)
-    assert rows(session) == before
-    go_to(session, 10)
-    assert ask(session, "intervene", action="link 4>7")["result"]["state"]["sides"][0][
-        "events"
-    ] == [[10, "link 4>7"]]
-
-
-def test_a_scheduled_event_that_breaks_a_rule_is_dropped_with_its_reason(session):
-    ask(session, "open", address="/coordination?events=1:cut 4-7")
-    assert "does not exist" in go_to(session, 1)["notices"][0]
-    assert go_to(session, 5)["step"] == 5
+def test_an_event_that_a_seed_refuses_is_skipped_on_the_page_in_python_and_in_many_runs(tab):
+    viewer = tab("/coordination?steps=9&graph=random&events=3:cut 4>7;4:cut 7>1;5:cut 5>2")
+    desk = viewer.page.value.desk
+    lines = desk.download("py", 0)  # Before the page has come to the events.
+    assert "does not exist" in viewer.go_to(9)["frames"][0]["about"]["notice"]
+    printed = subprocess.check_output([sys.executable, "-c", lines.decode()], text=True)
+    assert printed.strip() == str(viewer.session.lab.sides[0].model.metrics())
+    (case,) = viewer.session.lab.many_runs().cases
+    for seed in range(5):
+        (model := case.scenario.model(setup=case.scenario, run_seed=seed)).run_model()
+        assert model.steps == 9
 
 
 @pytest.mark.parametrize(
@@ -80,70 +71,88 @@ def test_a_scheduled_event_that_breaks_a_rule_is_dropped_with_its_reason(session
         ("/coordination?step=-1", "whole number"),
         ("/coordination?lesson=none", "Unknown lesson"),
         ("/coordination?graph=" + "1-2," * 3000, "too long"),
-        ("/coordination?n_agents=1000", "Too large"),
+        ("/coordination?n_agents=5000", "at most 200 here"),
         ("/coordination?problem=bandit&n_agents=12", "Too large"),
         ("/task-network?b.n_agents=9000", "Too large"),
         ("/task-network?iterations=10000", "Too large"),
         ("/graph-learning?final_runs=100000&n_agents=100", "Too large"),
         ("/task-network?window=1&degree=20&iterations=1000&steps=20000", "Too large"),
-        ("/nothing", "Unknown model"),
+        ("/task-netwrk", "Did you mean 'task-network'?"),
+        ("/task-network/extra", "Did you mean 'task-network'?"),
     ],
+    ids=lambda text: text[:40],
 )
-def test_a_broken_or_oversized_link_gives_a_message(session, address, message):
-    assert message in ask(session, "open", address=address)["error"]
+def test_a_broken_or_oversized_link_gives_a_message(tab, address, message):
+    assert message in tab(address).message
 
 
 @pytest.mark.parametrize(
     "address", ["/coordination?problem={}", "/coordination?b.graph={}", "/workshop?network={}"]
 )
-def test_a_link_cannot_read_a_file(session, tmp_path, address):
+def test_a_link_cannot_read_a_file(tab, tmp_path, address):
     (tmp_path / "mine.csv").write_text("1,2\n2,3\n")
-    assert (
-        "cannot name a file"
-        in ask(session, "open", address=address.format(tmp_path / "mine.csv"))["error"]
-    )
+    assert "cannot name a file" in tab(address.format(tmp_path / "mine.csv")).message
 
 
-def test_a_sweep_from_the_page_can_neither_read_a_file_nor_be_large(session, root):
-    for text, message in (
-        (
-            f'parameters.problem = "{root.as_posix()}/examples/problems/meetings.yaml"',
-            "cannot name a file",
-        ),
-        ("runs = 99999999", "too large"),
-    ):
-        assert (
-            message
-            in ask(
-                session,
-                "sweep",
-                text=f'model = "coordination"\n{text}',
-                origin="http://127.0.0.1:1",
-            )["error"]
-        )
-
-
-def test_a_room_has_tighter_caps_that_still_fit_every_lesson():
-    alone, room = Session(Site(ALONE)), Session(Site(ROOM))
-    assert "result" in ask(alone, "open", address="/task-network?n_agents=200")
-    assert "at most 100" in ask(room, "open", address="/task-network?n_agents=200")["error"]
-    assert (
-        "larger than"
-        in ask(room, "upload", name="a.csv", content=base64.b64encode(bytes(400_000)).decode())[
-            "error"
-        ]
-    )
+def test_a_room_has_tighter_caps_that_still_fit_every_lesson(tab):
+    assert not tab("/task-network?n_agents=200").message
+    room = tab("/task-network?n_agents=200", Site(ROOM))
+    assert "at most 100" in room.message
     for name, lesson in room.site.lessons.items():
-        assert "result" in ask(room, "open", address=f"/{lesson.model}?lesson={name}")
-        assert room.lab.many_runs().runs >= 4
-        assert "result" in ask(room, "open", address=f"/{lesson.model}?compare=1")
+        assert room.open(f"/{lesson.model}?lesson={name}")
+        assert room.session.lab.many_runs().runs >= 4
+        assert room.open(f"/{lesson.model}?compare=1")
+    room.open("/coordination").upload("problem", "a.csv", bytes(400_000))
+    assert "larger than" in room.message
+    large = Lesson(title="", question="", model="workshop", parameters={"n_agents": 101})
+    with pytest.raises(InputError, match=r"the lesson 'big'.*at most 100"):
+        room.site.check_lessons({"big": large})
 
 
-def test_a_request_steps_both_sides_for_one_slice_only(session, monkeypatch):
-    monkeypatch.setattr("coordlab.viz.dashboard.lab.SLICE_SECONDS", -1)
-    ask(session, "open", address="/task-network?n_agents=3&b.n_agents=100")
-    ask(session, "seek", step=2000)
-    assert [side.model.steps for side in session.lab.sides] == [1, 1]
+@pytest.mark.parametrize("page", ["coordination", "graph-learning", "task-network", "workshop"])
+def test_every_method_that_a_menu_offers_can_be_chosen(tab, page):
+    viewer = tab()
+    for field in viewer.open(f"/{page}").now.run["fields"]:
+        for choice in field["choices"] * (field["name"] in ("learner", "learning", "method")):
+            desk = viewer.open(f"/{page}?steps=3" + "&graph=random" * (page == "coordination"))
+            desk.edit(field["name"], choice)
+            assert (viewer.message, desk.now.due) == ("", False)
+
+
+def test_python_lines_name_a_file_as_its_owner_does(tab):
+    desk = tab().open("/coordination")
+    for top in 4, 9:
+        desk.upload("problem", "game.csv", GAME % top)
+    assert desk.session.lab.sides[0].model.optimum == 9
+    assert "problem='game.csv'" in desk.download("py", 0).decode()
+
+
+def test_the_wrong_file_for_a_link_is_asked_for_again(tab):
+    viewer = tab("/coordination?problem=game.csv")
+    viewer.supply("game.csv", "other.csv", b"broken")
+    assert ("found no table" in viewer.message, viewer.missing_files()) == (True, ["game.csv"])
+    viewer.supply("game.csv", "renamed.csv", GAME % 4)
+    assert viewer.session.lab.sides[0].model.optimum == 4
+
+
+def test_the_picture_follows_the_layout_the_legend_and_the_charts(tab):
+    viewer = tab("/task-network?n_agents=8")
+    desk, pictures = viewer.page.value.desk, []
+    viewer.go_to(30)
+    for name, value in (
+        ("layout", "ranks"),
+        ("hidden", ["peer"]),
+        ("charts", ["hops"]),
+        ("layout", "matrix"),
+    ):
+        setattr(desk.screen, name, value)
+        pictures.append(np.asarray(Image.open(io.BytesIO(desk.download("png", 0)))))
+    half = pictures[0].shape[1] * 63 // 100
+    changed = [
+        [bool((a[:, part] != b[:, part]).any()) for part in (slice(half), slice(half, None))]
+        for a, b in zip(pictures[:-1], pictures[1:], strict=True)  # noqa: RUF007
+    ]
+    assert changed == [[True, False], [False, True], [True, False]]
 
 
 def test_a_notebook_keeps_two_problems_of_one_name_apart():
@@ -151,72 +160,42 @@ def test_a_notebook_keeps_two_problems_of_one_name_apart():
         Problem.from_tables({"x": "ab"}, [Constraint("c", ["x"], [0, top])]) for top in (2, 50)
     )
     session = lab("coordination", problem=first, compare={"problem": second}).session
-    ask(
-        session,
-        "configure",
-        model="coordination",
-        sides=[side.values for side in session.lab.sides],
-        seed=1,
-    )
+    session.start("coordination", [side["values"] for side in session.lab.describe()["sides"]], 1)
     assert [side.model.optimum for side in session.lab.sides] == [2, 50]
 
 
-def test_resets_keep_no_model_alive(session):
-    models = []
-    for seed in range(200):
-        ask(session, "configure", model="workshop", sides=[{}], seed=seed)
-        ask(session, "advance", count=2, stride=1, until=9)
-        models.append(weakref.ref(session.lab.sides[0].model))
+def test_resets_keep_no_model_alive(tab):
+    viewer, models = tab("/workshop"), []
+    for _ in range(30):
+        viewer.page.value.desk.restart(new_seed=True)
+        viewer.go_to(2)
+        models.append(weakref.ref(viewer.session.lab.sides[0].model))
     gc.collect()
     assert sum(model() is not None for model in models) == 1
 
 
-def test_background_work_stops_when_nobody_asks_after_it(session, monkeypatch):
-    monkeypatch.setattr(background, "_UNWATCHED_SECONDS", 0.2)
-    ask(session, "open", address="/task-network")
-    assert ask(session, "many_runs")["result"]["state"] == "running"
-    session._background.thread.join(60)
-    assert ask(session, "poll")["result"] == {"state": "cancelled"}
+def test_a_class_shares_many_runs_of_one_setting_even_if_the_first_to_ask_leaves(tab):
+    site, queries = Site(ROOM), ["", "seed=1", "seed=2", "graph=random"]
+    viewers = [tab(f"/coordination?steps=20&{query}", site) for query in queries]
+    first, *works = (viewer.session.many_runs() for viewer in viewers)
+    assert first is works[0]
+    viewers[0].close()
+    for work in works:
+        work.thread.join(120)
+    assert len({work.result.verdict for work in works}) == 3
+    desk = viewers[1].page.value.desk
+    plain = desk.download("png", 0)
+    desk.add_many_runs()
+    desk.now.many.thread.join(120)
+    assert desk.download("png", 0) != plain
 
 
-def test_a_class_shares_many_runs_of_one_setting_even_if_the_first_to_ask_leaves(wait_until):
-    site = Site(ROOM)
-    first, second, other_seed, other_graph = sessions = [Session(site) for _ in range(4)]
-    for session, query in zip(sessions, ["", "seed=1", "seed=2", "graph=random"], strict=True):
-        ask(session, "open", address=f"/coordination?steps=20&{query}")
-        ask(session, "many_runs")
-    assert first._background is second._background
-    first.close()
-
-    def texts():
-        polls = [ask(each, "poll")["result"] for each in (second, other_seed, other_graph)]
-        done = all(poll["state"] != "running" for poll in polls)
-        return done and {poll["result"]["text"] for poll in polls}
-
-    assert len(wait_until(texts)) == 3
-
-
-def test_shared_work_stops_when_the_last_viewer_leaves():
+def test_shared_work_stops_when_the_last_viewer_leaves(tab):
     site = Site()
-    sessions = Session(site), Session(site)
-    for session in sessions:
-        ask(session, "open", address="/task-network")
-        ask(session, "many_runs")
-    work = sessions[0]._background
-    for session in sessions:
-        assert work.poll()["state"] == "running"
-        session.close()
+    viewers = [tab("/task-network", site) for _ in range(2)]
+    work, _ = (viewer.session.many_runs() for viewer in viewers)
+    for viewer in viewers:
+        assert work.thread.is_alive()
+        viewer.close()
     work.thread.join(120)
-    assert work.poll() == {"state": "cancelled"}
-
-
-def test_sweeps_without_a_seed_are_not_shared():
-    site = Site()
-    sessions = Session(site), Session(site)
-    for session in sessions:
-        ask(session, "sweep", text='model = "coordination"', origin="http://127.0.0.1:1")
-    works = [session._background for session in sessions]
-    for session, work in zip(sessions, works, strict=True):
-        session.close()
-        work.thread.join(60)
-    assert works[0] is not works[1]
+    assert (work.thread.is_alive(), work.result) == (False, None)

@@ -3,7 +3,6 @@
 import atexit
 import tempfile
 import threading
-import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,8 +13,6 @@ from coordlab.experiments.running import pools
 
 Present = Callable[[Results], Any]
 """Makes of the results what the page shows."""
-
-_UNWATCHED_SECONDS = 180.0  # A tab in the background may ask only once a minute.
 
 
 class _SharedPool:
@@ -61,29 +58,19 @@ class _CancelledError(Exception):
 
 
 class Background:
-    """One experiment. It stops when its last follower leaves, or no page asks after it."""
+    """One experiment. It stops when its last follower leaves."""
 
     def __init__(self, experiment: Experiment, present: Present) -> None:
-        self.followers = 1
-        self._asked = time.monotonic()
-        self._state: dict[str, Any] = {
-            "state": "running",
-            "done": 0,
-            "total": experiment.total_runs,
-        }
+        self.followers, self.done, self.total = 1, 0, experiment.total_runs
+        self.result: Any = None
+        self.error = ""
         self.thread = threading.Thread(target=self._run, args=(experiment, present), daemon=True)
         self.thread.start()
 
-    def poll(self) -> dict[str, Any]:
-        """Progress, and at the end the result or the error."""
-        self._asked = time.monotonic()
-        return self._state
-
     def _progress(self, done: int, total: int) -> None:
-        if not self.followers or time.monotonic() - self._asked > _UNWATCHED_SECONDS:
-            self._state = {"state": "cancelled"}  # At once, so that nobody joins while it ends.
+        if not self.followers:
             raise _CancelledError
-        self._state = {"state": "running", "done": done, "total": total}
+        self.done, self.total = done, total
 
     def _run(self, experiment: Experiment, present: Present) -> None:
         try:
@@ -91,11 +78,11 @@ class Background:
                 results = run_experiment(
                     experiment, folder, progress=self._progress, pool=pool, export=False
                 )
-                self._state = {"state": "done", "result": present(results)}
+                self.result = present(results)
         except _CancelledError:
             pass
         except Exception as error:  # Whatever it is, the page must not wait for ever.
-            self._state = {"state": "failed", "error": str(error)}
+            self.error = str(error) or type(error).__name__
 
 
 class Backgrounds:
@@ -109,7 +96,7 @@ class Backgrounds:
         """Join the work with this key, or start it. The key holds all that decides the result."""
         with self._lock:
             work = self._by_key.get(key)
-            if work and work.followers and work.poll()["state"] in ("running", "done"):
+            if work and work.followers and not work.error:
                 work.followers += 1
             else:
                 work = self._by_key[key] = Background(experiment, present)

@@ -13,7 +13,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.managers import BaseManager
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
@@ -25,6 +25,7 @@ from coordlab.model.plugins import PLUGINS, Plugin
 from coordlab.viz.dashboard.faults import explained
 from coordlab.viz.dashboard.lab import Lab
 
+T = TypeVar("T")
 _LOST = (EOFError, OSError)  # What a call raises once its process has ended.
 
 
@@ -34,18 +35,26 @@ class Host:
     def __init__(self) -> None:
         self.queue = ThreadPoolExecutor(1)
         """Steps for one viewer at a time, so that a click has one rival here, not thirty."""
-        self.tickets: set[str] = set()
-        """One for each open lab."""
+        self.tickets: dict[str, str | None] = {}
+        """One for each open lab, with the key of its run if that can be shared."""
+
+    def holds(self, key: str | None) -> bool:
+        """Whether this run is being computed here."""
+        return key is not None and key in list(self.tickets.values())
+
+    def call(self, function: Callable[[], T]) -> T:
+        """Do some work here."""
+        return function()
 
     @contextlib.contextmanager
-    def opened(self, build: Callable[[], Lab]) -> Iterator[Lab]:
+    def opened(self, build: Callable[[], Lab], key: str | None) -> Iterator[Lab]:
         """A new lab, for as long as the context lasts."""
-        self.tickets.add(ticket := uuid.uuid4().hex)
+        self.tickets[ticket := uuid.uuid4().hex] = key
         try:
             with self._kept(ticket, build) as lab:
                 yield lab
         finally:
-            self.tickets.remove(ticket)
+            del self.tickets[ticket]
 
     @contextlib.contextmanager
     def _kept(self, ticket: str, build: Callable[[], Lab]) -> Iterator[Lab]:
@@ -75,6 +84,10 @@ class WorkerHost(Host):
         with self._lock:
             if self._manager:
                 self._manager.shutdown()
+
+    def call(self, function: Callable[[], T]) -> T:
+        self.start()
+        return cast(T, _unpack(_call(self._shelf.call, _pack(function))))
 
     @contextlib.contextmanager
     def _kept(self, ticket: str, build: Callable[[], Lab]) -> Iterator[Lab]:
@@ -149,6 +162,10 @@ class _Shelf:
     def ask(self, ticket: str, method: str, *arguments: Any) -> Any:
         with explained():
             return _pack(getattr(self._labs[ticket], method)(*arguments))
+
+    def call(self, function: bytes) -> bytes:
+        with explained():
+            return _pack(_unpack(function)())
 
     def drop(self, ticket: str) -> None:
         self._labs.pop(ticket, None)

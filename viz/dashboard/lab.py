@@ -1,233 +1,249 @@
-"""A model's page: one or two sides that step together on one seed."""
+"""What one viewer watches: one or two runs of a model, side by side on one seed."""
 
 import inspect
-import json
 import math
+import threading
 import time
-from collections.abc import Sequence
-from typing import Any
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from coordlab.experiments import Experiment, Results
-from coordlab.experiments.conclusion import compare
+from coordlab.experiments import Experiment
 from coordlab.experiments.experiment import Case
-from coordlab.experiments.statistics import shown
 from coordlab.experiments.storage import replay
-from coordlab.experiments.storage.writing import to_csv
-from coordlab.model import InputError
-from coordlab.model.core.events import Event, declared_by
+from coordlab.model import InputError, LabModel
+from coordlab.model.core.events import Event, declared_by, format_events, parse_events
 from coordlab.model.core.parameters import Plain
 from coordlab.model.core.scenario import Scenario
-from coordlab.model.core.snapshot import Inspection, in_words
-from coordlab.viz.dashboard.limits import Limits, seconds
-from coordlab.viz.dashboard.side import Message, Side
+from coordlab.model.core.snapshot import in_words
+from coordlab.viz import camera, pens
+from coordlab.viz.camera import encoded
+from coordlab.viz.dashboard import downloads
+from coordlab.viz.dashboard.limits import Limits, fingerprint, seconds
+from coordlab.viz.dashboard.recording import Recording, is_plain
 
 SLICE_SECONDS = 0.1
 """No request steps for much longer, so a click is answered soon and a closed tab costs nothing."""
-_BAND_POINTS = 400
 
+Message = dict[str, Any]
 Target = tuple[int, str, list[int]]
 """A side, a kind of thing on it, and its numbers."""
 
+_shared: weakref.WeakValueDictionary[str, Recording] = weakref.WeakValueDictionary()
+_sharing = threading.Lock()
 
-class Encoded(str):
-    """JSON for the page. As text, frames pass through the server's process at next to no cost."""
 
-    @classmethod
-    def of(cls, value: object) -> "Encoded":
-        """Encode a value, unless that is done."""
-        if isinstance(value, Encoded):
-            return value
-        return cls(json.dumps(value, allow_nan=False, separators=(",", ":")))
+def share_key(scenario: Scenario[Any], seed: int, limits: Limits) -> str | None:
+    """Equal for runs that a room's viewers can share. Nothing that a viewer brought is shared."""
+    if not limits.room or scenario.own_problem or scenario.brought or not is_plain(scenario):
+        return None
+    return repr((fingerprint(scenario), scenario.chosen(), seed))
+
+
+def _recording(scenario: Scenario[Any], seed: int, limits: Limits) -> Recording:
+    own, key = Recording(scenario, seed), share_key(scenario, seed, limits)
+    with _sharing:
+        return _shared.setdefault(key, own) if key else own
+
+
+class Side(NamedTuple):
+    """One side at the step on screen."""
+
+    recording: Recording
+    step: int
+
+    @property
+    def model(self) -> LabModel[Any]:
+        """The Mesa model."""
+        with self.recording.at(self.step) as lent:
+            return lent.model
 
 
 class Lab:
     """Side A, and side B when comparing. A session calls its methods, often in another process."""
 
     def __init__(self, scenarios: Sequence[Scenario[Any]], seed: int, limits: Limits) -> None:
-        for scenario in scenarios:
-            limits.check(scenario)
         self.kind, self.seed, self.limits = scenarios[0].model, seed, limits
-        self.sides = [Side(scenario, seed) for scenario in scenarios]
+        self.recordings = [_recording(scenario, seed, limits) for scenario in scenarios]
+        self.step = 0
+        """The one on screen, as far as the page has told."""
+        self._served = 0
 
     @property
-    def step(self) -> int:
-        """How far the run is."""
-        return max(side.model.steps for side in self.sides)
+    def sides(self) -> list[Side]:
+        """For a look at the models."""
+        return [Side(recording, self.step) for recording in self.recordings]
 
     @property
     def last_step(self) -> int:
         """Where the longer side ends."""
-        return int(max(x.params.steps if x.model.running else x.model.steps for x in self.sides))
-
-    def query(self) -> dict[str, Plain]:
-        """What a link must hold. Side B appears as its differences, each after `b.`."""
-        first, *others = (side.values for side in self.sides)
-        query: dict[str, Plain] = first | {"seed": self.seed}
-        for second in others:
-            # An empty value takes back one of A's.
-            differences = {
-                k: second.get(k, "") for k in first | second if first.get(k) != second.get(k)
-            }
-            query |= {f"b.{name}": value for name, value in differences.items()} or {"compare": 1}
-        return query
+        return max(recording.last_step for recording in self.recordings)
 
     def describe(self) -> Message:
         """The model, its controls and its charts."""
         kind, fields = self.kind, self.kind.parameters_type.describe()
-        caps, minimise = self.limits.caps(kind), all(x.scenario.minimise for x in self.sides)
         for field in fields:
-            if field["name"] in caps and field["kind"] == "int":
-                field["high"] = min(caps[field["name"]], field["high"] or math.inf)
+            if (cap := self.limits.caps(kind).get(field["name"])) and field["kind"] == "int":
+                field["high"] = min(cap, field["high"] or math.inf)
+        backdrops, models = [], []
+        for recording in self.recordings:
+            with recording.at(0, keep=True) as lent:
+                backdrops.append(camera.backdrop(lent.model))
+                models.append(lent.model)
         return {
             "model": kind.name,
             "title": kind.title,
-            "unit": in_words("step", kind.words),
+            "unit": pens.unit(models[0]),
             "seed": self.seed,
-            "lastStep": self.last_step,
             "speed": kind.speeds[self.limits.room],
             "fields": fields,
-            "curves": [{"label": x.title(minimise), "columns": x.columns} for x in kind.curves],
-            "legend": {k: text for side in self.sides for k, text in side.model.legend().items()},
-            "hasTraffic": self.sides[0].model.traffic() is not None,
+            "columns": camera.columns(models[0]),
+            "charts": pens.charts(models),
+            "usualCharts": pens.usual(models[0]),
+            "backdrops": backdrops,
             "interventions": {
                 word: {"example": each.example, "help": inspect.getdoc(getattr(kind, each.method))}
                 for word, each in declared_by(kind).items()
             },
-        }
+        } | self._state()
 
-    def restart(self) -> None:
-        """Go back to step 0."""
-        for side in self.sides:
-            side.restart()
-
-    def opened(self) -> Message:
-        """All that a page needs to show the run as it stands."""
-        for side in self.sides:
-            side.resend()
-        return {"lab": self.describe(), "state": self.state(), "frame": self.frame()}
-
-    def state(self) -> Message:
+    def _state(self) -> Message:
         """The parts that an intervention changes."""
-        return {
-            "sides": [side.describe() for side in self.sides],
-            "address": replay.address(self.kind.name, self.query()),
+        sides = [
+            {
+                "values": {k: value for k, value in scenario.chosen().items() if value != ""},
+                "resolved": scenario.params.plain(),
+                "events": [[x.step, x.action] for x in parse_events(scenario.params.events)],
+                "ignored": scenario.ignored(),
+            }
+            for scenario in (recording.scenario for recording in self.recordings)
+        ]
+        query = _query([side["values"] for side in sides], self.seed)
+        address = replay.address(self.kind.name, query)
+        return {"sides": sides, "address": address, "lastStep": self.last_step}
+
+    def frames(
+        self, steps: Sequence[int], known: Sequence[str], rows: Sequence[int], target: Target | None
+    ) -> str:
+        """As JSON: the frames of as many steps as there is time for, and a look inside at the last.
+
+        The page has the `known` structures and so many `rows` of each side, and gets the others.
+        """
+        deadline, frames, structures = time.monotonic() + SLICE_SECONDS, [], dict[str, str]()
+        gap = min(3, max(1, steps[-1] - steps[len(steps) - 2]))
+        for wanted in steps:
+            step = self._served = self._approach(wanted, gap, deadline)
+            pictures = [recording.picture(step, gap) for recording in self.recordings]
+            structures |= {x.digest: x.structure for x in pictures if x.digest not in known}
+            sides = ",".join(f'["{x.digest}",{x.moving}]' for x in pictures)
+            frames.append(f'{{"sides":[{sides}],"about":{encoded(self._about(step))}}}')
+            if step >= self.last_step or time.monotonic() > deadline:
+                break
+        added = (x.rows[count : step + 1] for x, count in zip(self.recordings, rows, strict=True))
+        parts = {
+            "frames": f"[{','.join(frames)}]",
+            "structures": "{" + ",".join(f'"{k}":{text}' for k, text in structures.items()) + "}",
+            "rows": "[" + ",".join(f"[{','.join(each)}]" for each in added) + "]",
+            "inspection": self._inspect(step, target, keep=True),
         }
+        return "{" + ",".join(f'"{name}":{text}' for name, text in parts.items()) + "}"
 
-    def frame(self) -> Message:
-        """The picture of every side."""
-        frame: Message = {"step": self.step, "sides": [side.frame() for side in self.sides]}
-        if notices := [notice for side in self.sides for notice in side.notices]:
-            frame |= {"notices": notices, "state": self.state()}
-            for side in self.sides:
-                side.notices.clear()
-        if self.step >= self.last_step:
-            frame["results"] = [self._results(side) for side in self.sides]
-        return frame
-
-    def _results(self, side: Side) -> str:
-        name = self.kind.metric_names[0]
-        value = side.model.metrics()[name]
-        label = in_words(name, self.kind.words, side.scenario.minimise)
-        if value is None:
-            return f"{label}: none"
-        return f"{label}: {value:{',.0f' if 1000 <= abs(value) < 1e15 else '.4g'}}"
-
-    def _run_to(self, step: int, deadline: float) -> None:
-        """Step all sides until there or past the deadline; once at least, if there is a way."""
-        while self.step < min(step, self.last_step):
-            for side in self.sides:
-                side.step()
+    def _approach(self, step: int, gap: int, deadline: float) -> int:
+        """Step the sides together, at least once, until they are there or the time is up."""
+        behind = [each for each in self.recordings if not each.has_picture(step, gap)]
+        while (reached := min((each.nearest(step) for each in behind), default=step)) < step:
+            for recording in behind:
+                if recording.nearest(step) == reached:
+                    with recording.at(reached + 1):
+                        pass
             if time.monotonic() > deadline:
-                break
+                return min(reached + 1, self.last_step)
+        return min(step, self.last_step)
 
-    def advance(self, count: int, stride: int, until: int, target: Target | None) -> Encoded:
-        """Up to `count` frames, `stride` steps apart, as far as `until`; then a look inside."""
-        deadline, frames = time.monotonic() + SLICE_SECONDS, []
-        for _ in range(count):
-            self._run_to(min(self.step + stride, until), deadline)
-            frames.append(self.frame())
-            if self.step >= min(until, self.last_step) or time.monotonic() > deadline:
-                break
-        return Encoded.of({"frames": frames, "inspection": self.inspect(target)})
+    def _about(self, step: int) -> Message:
+        notices = [
+            x for each in self.recordings for x in list(each.notices.items()) if x[0] <= step
+        ]
+        about = {"step": step, "last": self.last_step, "notice": max(notices, default=[0, ""])[1]}
+        if step >= self.last_step:
+            about["results"] = [_result(Side(each, step).model) for each in self.recordings]
+        return about
 
-    def seek(self, step: int) -> Message:
-        """Move towards a step for one slice of time. The page asks again until it is there."""
-        if step < self.step:
-            self.restart()
-        self._run_to(step, time.monotonic() + SLICE_SECONDS)
-        return self.frame()
+    def rest(self, step: int) -> int:
+        """Note the step on screen, and return the one to act at.
 
-    def inspect(self, target: Target | None) -> Inspection | None:
-        """Look inside an agent, an edge or a token."""
-        if target is None or target[0] >= len(self.sides):
-            return None
-        return self.sides[target[0]].model.inspect(*target[1:])
+        The page asks for frames a little ahead. A run that is slow to rewind acts where it is.
+        """
+        self.step = step if all(each.rewinds for each in self.recordings) else self._served
+        return self.step
 
-    def intervene(self, action: str, only: int | None) -> Message:
+    def inspect(self, step: int, target: Target | None) -> str:
+        """As JSON, a look inside an agent, an edge or a token."""
+        return self._inspect(self.rest(step), target, keep=False)
+
+    def _inspect(self, step: int, target: Target | None, keep: bool) -> str:
+        if target is None or target[0] >= len(self.recordings):
+            return "null"
+        with self.recordings[target[0]].at(step, keep) as lent:
+            return encoded(lent.model.inspect(*target[1:]))
+
+    def intervene(self, step: int, action: str, only: int | None) -> Message:
         """Act on one side, or on both. It is an error only if all refuse."""
-        which = range(len(self.sides)) if only is None else [only]
-        refusals, most = [], self.kind.most_agents[self.limits.room]
-        for index in which:
-            side = self.sides[index]
+        which = range(len(self.recordings)) if only is None else [only]
+        step, refusals, dropped = self.rest(step), [], list[Event]()
+        for k in which:
+            before = self.recordings[k]
             try:
-                adds = side.scenario.intervention(Event.parse(0, action).kind).adds_agent
-                if adds and len(side.model.graph) >= most:
-                    raise InputError(f"The dashboard takes at most {most} agents.")
-                side.intervene(action)
+                self._check_room(before, step, action)
+                self.recordings[k] = before.branch(step, action)
             except InputError as error:
-                refusals.append(f"{'AB'[index]}: {error}" if len(self.sides) > 1 else str(error))
+                refusals.append(f"{'AB'[k]}: {error}" if len(self.recordings) > 1 else str(error))
+            else:
+                dropped += [x for x in parse_events(before.scenario.params.events) if x.step > step]
         if len(refusals) == len(which):
             raise InputError(" ".join(refusals))
-        return {"state": self.state(), "frame": self.frame(), "refusals": refusals}
+        if later := format_events(list(dict.fromkeys(dropped)))[:200]:
+            refusals.append(f"Later interventions were dropped: {later}. Undo restores them.")
+        self._served = step
+        return self._state() | {"step": step, "warnings": refusals}
 
-    def download(self, what: str, side: int) -> tuple[str, bytes]:
-        """The name and content of a file about one side's run."""
-        ending, content = self.sides[side].download(what)
-        return f"{self.kind.name}-seed{self.seed}{'-b' * side}.{ending}", content
+    def _check_room(self, recording: Recording, step: int, action: str) -> None:
+        most = self.kind.most_agents[self.limits.room]
+        adds = recording.scenario.intervention(Event.parse(0, action).kind).adds_agent
+        if adds and len(Side(recording, step).model.graph) >= most:
+            raise InputError(f"The dashboard takes at most {most} agents.")
+
+    def download(self, what: str, side: int, view: downloads.View) -> bytes:
+        """A file about one side's run, at the step on screen."""
+        return downloads.make(what, self.recordings[side], self.rest(view.step), side, view)
 
     def many_runs(self) -> Experiment:
         """These settings on as many seeds as the budget allows."""
-        cases = [Case("AB"[k], x.scenario, 0 if k else None) for k, x in enumerate(self.sides)]
+        scenarios = (recording.repeatable(made=False) for recording in self.recordings)
+        cases = [Case("AB"[k], each, 0 if k else None) for k, each in enumerate(scenarios)]
         each = sum(seconds(case.scenario, Experiment(cases).in_batches(case)) for case in cases)
         if each > self.limits.band_seconds:
             raise InputError(
-                "Many runs of this size would take too long here. Lower steps or n_agents, or use "
+                "Many runs of this size would take too long here. Lower Steps or Agents, or use "
                 "'coordlab run --runs N'."
             )
         return Experiment(cases, int(min(2000, max(4, self.limits.band_seconds / each))), self.seed)
 
 
-def bands(results: Results) -> Message:
-    """Means and intervals for the charts, and the comparison in words."""
-    sides = []
-    for setting in results.settings:
-        curve = results.curves[results.curves["setting"] == setting["label"]]
-        curve = (
-            curve.iloc[::-1]
-            .iloc[:: -(-len(curve) // _BAND_POINTS)]
-            .iloc[::-1]
-            .drop(columns="setting")
-        )
-        sides.append(
-            {
-                name: [None if math.isnan(x) else x for x in column.tolist()]
-                for name, column in curve.items()
-            }
-        )
-    metric, rows = results.manifest["metric"], results.summary.to_dict("records")
-    means: list[Any] = [shown(row[metric], row[f"{metric}_ci95"]) for row in rows]
-    text = f"{results.label(metric)}, mean of {min(row['runs'] for row in rows):,} runs: "
-    if len(rows) == 1:
-        text += f"{means[0]}."
-    else:
-        sign, obstacle, difference = compare(results, 1, metric)
-        verdict = ("Too close to call", "B is higher", "A is higher")[sign]
-        verdict = (
-            f"No verdict: {obstacle}"
-            if obstacle
-            else f"{verdict}: B \N{MINUS SIGN} A = {difference}"
-        )
-        text += f"A {means[0]}, B {means[1]}. {verdict}."
-    if results.failed:
-        text += f" {results.failed} runs are left out. {results.failures[0]['error']}"
-    return {"sides": sides, "text": text, "curves": to_csv(results.curves)}
+def _query(sides: Sequence[Mapping[str, Plain]], seed: int) -> dict[str, Plain]:
+    """What a link must hold. Side B appears as its differences, each after `b.`."""
+    first, *others = map(dict, sides)
+    query: dict[str, Plain] = first | {"seed": seed}
+    for second in others:
+        # An empty value takes back one of A's.
+        changed = {k: second.get(k, "") for k in first | second if first.get(k) != second.get(k)}
+        query |= {f"b.{name}": value for name, value in changed.items()} or {"compare": 1}
+    return query
+
+
+def _result(model: LabModel[Any]) -> str:
+    name = model.metric_names[0]
+    value, label = model.row[name], in_words(name, model.words, model.setup.minimise)
+    if value is None:
+        return f"{label}: none"
+    return f"{label}: {value:{',.0f' if 1000 <= abs(value) < 1e15 else '.4g'}}"

@@ -1,7 +1,11 @@
 """What one viewer may ask of the server. Python and the command line have no such caps."""
 
+import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from coordlab.experiments.experiment import identity
 from coordlab.experiments.running import own_code
@@ -30,22 +34,19 @@ _ALWAYS = {
 }
 
 
-_measured: dict[str, float] = {}
-
-
 def fingerprint(scenario: Scenario[Any]) -> str:
     """Equal for scenarios that give the same runs."""
     return repr((scenario.model.name, identity(scenario), own_code.digest(scenario)))
 
 
+@cached(
+    LRUCache(1000),
+    key=lambda scenario, in_batches=False: (fingerprint(scenario), in_batches),
+    condition=threading.Condition(),
+)
 def seconds(scenario: Scenario[Any], in_batches: bool = False) -> float:
     """The processor time of one run. It is measured once, however many viewers ask."""
-    key = f"{in_batches} {fingerprint(scenario)}"
-    if (found := _measured.get(key)) is None:
-        if len(_measured) > 1000:
-            _measured.clear()
-        found = _measured[key] = run_seconds(scenario, in_batches)
-    return found
+    return run_seconds(scenario, in_batches)
 
 
 @dataclass(frozen=True)
@@ -65,17 +66,26 @@ class Limits:
         """The largest value of each parameter that drives the cost."""
         return _ALWAYS | {"n_agents": kind.most_agents[self.room]}
 
-    def check(self, scenario: Scenario[Any]) -> None:
-        """Refuse a model that would tie up the server."""
+    def check_values(self, kind: ModelType, values: Mapping[str, Any]) -> None:
+        """Before the model's own checks, whose wider limits would mislead here."""
+        for name, cap in self.caps(kind).items():
+            text = str(values.get(name)).strip()
+            if text.isdecimal() and float(text) > cap:
+                raise _too_large(f"{name} is {text[:20]}, and may be at most {cap:,} here")
+
+    def check_size(self, scenario: Scenario[Any]) -> None:
+        """Refuse a model that is past a cap."""
         values, events = scenario.params.plain(), parse_events(scenario.params.events)
         values["n_agents"] = scenario.agents + sum(
             scenario.intervention(event.kind).adds_agent for event in events
         )
-        for name, cap in self.caps(scenario.model).items():
-            if isinstance(value := values.get(name), int) and value > cap:
-                raise _too_large(f"{name} is {value:,}, and may be at most {cap:,} here")
+        self.check_values(scenario.model, values)
         if scenario.cells > self.cells:
             raise _too_large(f"its tables hold more than {self.cells:,} numbers")
+
+    def check(self, scenario: Scenario[Any]) -> None:
+        """Refuse a model that would tie up the server."""
+        self.check_size(scenario)
         whole, last = seconds(scenario), scenario.last_step_weight
         if whole > self.run_seconds:
             raise _too_large(

@@ -9,7 +9,7 @@ from coordlab.model import model_type
 from coordlab.viz.dashboard.limits import MAX_ADDRESS
 from coordlab.viz.lessons import Lesson
 
-_OWN = ("seed", "step", "lesson", "compare", "layout")
+_OWN = ("seed", "step", "lesson", "compare", "layout", "view.hide", "view.charts")
 
 
 class Link(NamedTuple):
@@ -20,6 +20,8 @@ class Link(NamedTuple):
     seed: object
     lesson: str | None
     step: int
+    view: dict[str, Any]
+    """The layout, the hidden kinds of edge and the charts, where the link chooses them."""
 
 
 def read_link(address: str, lessons: Mapping[str, Lesson]) -> Link:
@@ -42,11 +44,14 @@ def read_link(address: str, lessons: Mapping[str, Lesson]) -> Link:
     second = {key[2:]: value for key, value in query.items() if key.startswith("b.")}
     compare = own.get("compare", str(len(sides) > 1)).lower() not in ("0", "false", "no")
     sides = [sides[0] | both, sides[-1] | both | second][: 1 + bool(compare or second)]
-    return Link(model, sides, own.get("seed", seed), name, int(step))
+    lists = {"hidden": own.get("view.hide"), "charts": own.get("view.charts")}
+    view = {"layout": own.get("layout")} | {k: x.split(",") for k, x in lists.items() if x}
+    return Link(model, sides, own.get("seed", seed), name, int(step), view)
 
 
 def _check_names(model: str, query: Mapping[str, str]) -> None:
-    known = [field["name"] for field in model_type(model).parameters_type.describe()]
+    """Here, the hint for a mistyped name can also be one of the link's own words."""
+    known = model_type(model).parameters_type.all_names()
     for key in query:
         if (name := key.removeprefix("b.")) in _OWN:
             raise InputError(f"Both sides share the {name}. Write {name}, not {key}.")

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import ipaddress
 import os
 import signal
@@ -107,7 +108,8 @@ def serve(
     announce: Callable[[str], None],
 ) -> None:
     """Serve until interrupted. Any host but 127.0.0.1 and its like means a room, with its caps."""
-    loaded = load_lessons(*([lessons] if lessons else []), BUILT_IN)
+    own_lessons = load_lessons(lessons) if lessons else {}
+    loaded = own_lessons | {k: x for k, x in load_lessons(BUILT_IN).items() if k not in own_lessons}
     listener = _listen(host, port)
     bound, port = listener.getsockname()[:2]
     room = bound not in ("127.0.0.1", "::1")
@@ -115,9 +117,11 @@ def serve(
     count = min(cores(), _ROOM_WORKERS if room else _OWN_WORKERS)
     with contextlib.suppress(KeyboardInterrupt), _workers(count) as hosts:
         os.environ.update(_SOLARA)  # Solara reads its settings when it is imported.
+        importlib.import_module("solara.server.starlette")  # It patches ipyvue for many viewers.
         from coordlab.viz.dashboard import pages
 
         pages.site = Site(ROOM if room else ALONE, loaded, hosts=hosts)
+        pages.site.check_lessons(own_lessons)
         from solara.server.starlette import app
 
         gc.freeze()  # Or each full collection would stop all viewers to walk the loaded libraries.

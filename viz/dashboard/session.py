@@ -1,39 +1,34 @@
-"""One viewer's state on the server, and the requests that the page may make of it."""
+"""One viewer's runs, files and background work on the server."""
 
-import base64
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, validate_call
 
-from coordlab.experiments import Experiment, Results
-from coordlab.experiments.storage.writing import to_csv
+from coordlab.agents.errors import naming
+from coordlab.experiments import Experiment
 from coordlab.experiments.sweeps import SweepFile
-from coordlab.model import MODELS, InputError, model_type
-from coordlab.model.core.parameters import Plain, checked_seed
-from coordlab.model.core.randomness import fresh_seed
+from coordlab.model import InputError, model_type
+from coordlab.model.core.parameters import checked_seed
+from coordlab.model.core.scenario import Scenario
 from coordlab.model.formats.toml import read_toml
+from coordlab.viz.dashboard import studies
 from coordlab.viz.dashboard.background import Background, Backgrounds, Present
 from coordlab.viz.dashboard.faults import explained
 from coordlab.viz.dashboard.hosts import Host
-from coordlab.viz.dashboard.lab import Encoded, Lab, bands
-from coordlab.viz.dashboard.limits import ALONE, MAX_TEXT, Limits, fingerprint, seconds
-from coordlab.viz.dashboard.links import read_link
-from coordlab.viz.dashboard.side import Message
+from coordlab.viz.dashboard.lab import Lab, Message, share_key
+from coordlab.viz.dashboard.limits import ALONE, MAX_TEXT, Limits, fingerprint
 from coordlab.viz.dashboard.uploads import Uploads
-from coordlab.viz.lessons import BUILT_IN, Lesson, lesson_files, load_lessons, read_lesson
+from coordlab.viz.lessons import BUILT_IN, Lesson, load_lessons
 
-_MOST_SWEEP_SETTINGS = 40
-
-Which = Annotated[int, Field(ge=0, le=1)]
 Step = Annotated[int, Field(ge=0)]
 Numbers = Annotated[list[int], Field(min_length=1, max_length=2)]
-Target = tuple[Which, Literal["agent", "edge", "token"], Numbers]
+Target = tuple[Annotated[int, Field(ge=0, le=1)], Literal["agent", "edge", "token"], Numbers]
 
 
 @dataclass
@@ -47,34 +42,31 @@ class Site:
     hosts: Sequence[Host] = field(default_factory=lambda: [Host()])
     backgrounds: Backgrounds = field(default_factory=Backgrounds)
 
+    def check_lessons(self, lessons: Mapping[str, Lesson]) -> None:
+        """Refuse now a lesson that no viewer could open."""
+        for name, lesson in lessons.items():
+            with naming(f"the lesson {name!r}"):
+                for side in lesson.sides:
+                    self.limits.check(model_type(lesson.model).prepare(side, None))
+
+
+def _build(scenarios: list[Scenario[Any]], seed: int, limits: Limits, check: bool) -> Lab:
+    for scenario in scenarios if check else ():
+        limits.check(scenario)
+    return Lab(scenarios, seed, limits)
+
 
 class Session:
-    """Each `on_*` method is a request. Nothing runs between requests, but background work."""
+    """The player in the browser calls the `on_*` methods, and the Python components the rest."""
 
     def __init__(self, site: Site) -> None:
-        self.site = site
-        self._lab: Lab | None = None
-        self.host = site.hosts[0]
-        self._hosting = ExitStack()
+        self.site, self.host = site, site.hosts[0]
         self.uploads = Uploads(site.limits)
-        self._background: Background | None = None
-
-    def answer(self, request: Message) -> str:
-        """Reply to `{"id", "name", "args"}` in JSON, with the id and a `result` or an `error`."""
-        try:
-            with explained():
-                result = Encoded.of(self._handle(request["name"], request["args"]))
-            return f'{{"id":{json.dumps(request["id"])},"result":{result}}}'
-        except InputError as error:
-            return json.dumps({"id": request["id"], "error": str(error)})
-
-    def _handle(self, name: str, arguments: Message) -> object:
-        try:
-            return getattr(self, f"on_{name}")(**arguments)
-        except ValidationError:
-            raise InputError(
-                "The page sent a request that the server cannot read. Reload the page."
-            ) from None
+        self.run = 0
+        """Counts the changes of the run, so that a request about an earlier one is dropped."""
+        self._lab: Lab | None = None
+        self._hosting = ExitStack()
+        self._work: dict[str, Background] = {}
 
     @property
     def lab(self) -> Lab:
@@ -83,168 +75,120 @@ class Session:
             raise InputError("No model is open. Reload the page.")
         return self._lab
 
-    def close(self) -> None:
-        """Let go of the model, and stop background work."""
-        self.on_cancel()
-        self._hosting.close()
-        self._lab = None
-
-    def on_site(self) -> Message:
-        """What the header and the home page list."""
-        return {
-            "models": {name: kind.title for name, kind in MODELS.items()},
-            "lessons": {name: lesson.model_dump() for name, lesson in self.site.lessons.items()},
-            "numbered": list(lesson_files(BUILT_IN)),
-            "uploadBytes": self.site.limits.upload_bytes,
-        }
-
-    def on_resume(self) -> Message:
-        """Show the model that is already open."""
-        return self.lab.opened()
-
-    @validate_call
-    def on_open(self, address: str) -> Message:
-        """Restore the run that a link describes."""
-        link = read_link(address, self.site.lessons)
-        opened = self.start(link.model, link.sides, link.seed)
-        return opened | {"lesson": link.lesson, "goTo": link.step}
-
-    @validate_call
-    def on_configure(
-        self,
-        model: str,
-        sides: Annotated[list[dict[str, Plain]], Field(min_length=1, max_length=2)],
-        seed: int | str | None,
+    def start(
+        self, model: str, sides: Sequence[Mapping[str, Any]], seed: object, check: bool = True
     ) -> Message:
-        """Start afresh with these values. With no seed, one is drawn."""
-        return self.start(model, sides, fresh_seed() if seed is None else seed)
-
-    def start(self, model: str, sides: list[dict[str, Any]], seed: object) -> Message:
-        """Build a model for each side. If anything is refused, the old ones stay."""
-        kind = model_type(model)
+        """Build a model for each side, and describe them. If that is refused, the old ones stay."""
+        kind, limits, seed = model_type(model), self.site.limits, checked_seed(seed)
+        for side in sides:
+            limits.check_values(kind, side)
         scenarios = [kind.prepare(self.uploads.filled_in(x), self.site.folder) for x in sides]
         for scenario in scenarios:
             self.uploads.remember(scenario)
-        build = functools.partial(Lab, scenarios, checked_seed(seed), self.site.limits)
-        leaving = self._lab and self.host
-        host = min(self.site.hosts, key=lambda each: len(each.tickets) - (each is leaving))
+        key, leaving = share_key(scenarios[0], seed, limits), self._lab and self.host
+        host = min(
+            self.site.hosts,
+            key=lambda each: (not each.holds(key), len(each.tickets) - (each is leaving)),
+        )
         with ExitStack() as hosting:
-            lab = hosting.enter_context(host.opened(build))
-            opened = lab.opened()
-            self.close()
+            build = functools.partial(_build, scenarios, seed, limits, check)
+            lab = hosting.enter_context(host.opened(build, key))
+            described = lab.describe()
+            self.close_lab()
             self._lab, self.host, self._hosting = lab, host, hosting.pop_all()
-        return opened
+        return described
 
-    @validate_call
-    def on_upload(self, name: Annotated[str, Field(max_length=255)], content: str) -> str:
-        """Keep a problem or graph file in memory. Returns the name by which parameters know it."""
-        return self.uploads.add(name, content)
-
-    @validate_call
-    def on_lesson(self, name: str, content: str) -> Message:
-        """Open a teacher's own lesson file."""
-        lesson = read_lesson(name, self.uploads.decode(name, content))
-        return self.start(lesson.model, lesson.sides, lesson.seed) | {
-            "ownLesson": lesson.model_dump()
-        }
-
-    @validate_call
-    def on_advance(
-        self,
-        count: Annotated[int, Field(ge=1, le=50)],
-        stride: Annotated[int, Field(ge=1)],
-        until: Step,
-        target: Target | None = None,
-    ) -> Encoded:
-        """The next frames, and a look inside the selected thing after the last."""
-        return self.lab.advance(count, stride, until, target)
-
-    @validate_call
-    def on_step(self, until: Step, target: Target | None = None) -> Encoded:
-        """One step, which as a click waits for no turn."""
-        return self.lab.advance(1, 1, until, target)
-
-    def on_pause(self) -> None:
-        """Nothing to do here. Like any click, it takes back steps that still wait for a turn."""
-
-    @validate_call
-    def on_seek(self, step: Step) -> Message:
-        """Rewind or skip ahead."""
-        return self.lab.seek(step)
-
-    @validate_call
-    def on_inspect(self, target: Target | None) -> Any:
-        """Look inside an agent, an edge or a token."""
-        return self.lab.inspect(target)
-
-    @validate_call
-    def on_intervene(
-        self, action: Annotated[str, Field(max_length=100)], side: Which | None = None
-    ) -> Message:
+    def intervene(self, step: int, action: str, side: int | None = None) -> Message:
         """Act on one side, or on both."""
-        reply = self.lab.intervene(action, side)
-        self.on_cancel()
-        return reply
+        changed = self.lab.intervene(step, action[:200], side)
+        self.run += 1
+        self.cancel("bands")
+        return changed
+
+    def shows(self, step: int) -> None:
+        """For a notebook, whose user can look at `lab.sides`."""
+        if isinstance(self._lab, Lab):
+            self._lab.step = step
+
+    def close_lab(self) -> None:
+        """Let go of the model."""
+        self.cancel("bands")
+        self._hosting.close()
+        self._lab, self.run = None, self.run + 1
+
+    def close(self) -> None:
+        """Also stop all background work."""
+        self.close_lab()
+        self.cancel("sweep")
+
+    def answer(self, request: Message) -> str:
+        """Reply to `{"id", "run", "name", "args"}` in JSON, with a `result` or an `error`."""
+        try:
+            with explained():
+                result = self._handle(request) if request["run"] == self.run else "null"
+            return f'{{"id":{json.dumps(request["id"])},"result":{result}}}'
+        except InputError as error:
+            return json.dumps({"id": request["id"], "error": str(error)})
+
+    def _handle(self, request: Message) -> object:
+        try:
+            return getattr(self, f"on_{request['name']}")(**request["args"])
+        except ValidationError:
+            raise InputError(
+                "The server cannot read the page's request. Reload the page."
+            ) from None
 
     @validate_call
-    def on_download(
-        self, what: Literal["data", "graph", "picture", "python"], side: Which
-    ) -> Message:
-        """A file about one side's run."""
-        name, content = self.lab.download(what, side)
-        return {"name": name, "content": base64.b64encode(content).decode()}
+    def on_frames(
+        self,
+        steps: Annotated[list[Step], Field(min_length=1, max_length=100)],
+        known: list[str],
+        rows: list[Step],
+        target: Target | None = None,
+    ) -> str:
+        """The frames of these steps."""
+        return self.lab.frames(steps, known, rows, target)
 
-    def on_many_runs(self) -> Message:
+    on_step = on_frames
+    """The same for a click, which waits for no turn."""
+
+    @validate_call
+    def on_pause(self, step: Step) -> int:
+        """The step to rest at."""
+        return self.lab.rest(step)
+
+    @validate_call
+    def on_inspect(self, step: Step, target: Target) -> str:
+        """Look inside an agent, an edge or a token."""
+        return self.lab.inspect(step, target)
+
+    def many_runs(self) -> Background:
         """Start computing means and intervals for the charts."""
         experiment = self.lab.many_runs()
         key = repr(([fingerprint(case.scenario) for case in experiment.cases], experiment.seed))
-        return self._follow(key, experiment, bands)
+        return self._follow("bands", key, experiment, studies.bands)
 
-    @validate_call
-    def on_sweep(
-        self,
-        text: Annotated[str, Field(max_length=MAX_TEXT)],
-        origin: Annotated[str, Field(pattern=r"^https?://[^/\s]+$")],
-    ) -> Message:
-        """Start a small sweep. Its report links back to this server."""
-        limits = self.site.limits
-        experiment = SweepFile.parse(read_toml(text.encode())).experiment(
-            None, _MOST_SWEEP_SETTINGS
-        )
-        for case in experiment.cases:
-            limits.check(case.scenario)
-        each = [seconds(case.scenario, experiment.in_batches(case)) for case in experiment.cases]
-        slow = experiment.runs * sum(each) > limits.sweep_seconds or max(each) > limits.band_seconds
-        if slow or experiment.total_runs > 200_000 or experiment.series:
-            raise InputError(
-                "This sweep is too large for the dashboard. Lower runs or steps, drop series, or "
-                "use 'coordlab sweep'."
-            )
+    def read_sweep(self, text: str) -> tuple[Experiment, float]:
+        """A sweep file's experiment, which may name uploads, and the seconds that it would take."""
+        if len(text) > MAX_TEXT:
+            raise InputError(f"A sweep has at most {MAX_TEXT:,} characters here.")
+        file = SweepFile.parse(read_toml(text.encode()))
+        experiment = file.experiment(None, studies.MOST_SETTINGS, self.uploads.filled_in)
+        timed = functools.partial(studies.sweep_seconds, experiment, self.site.limits)
+        return experiment, self.host.call(timed)
 
-        def present(results: Results) -> Message:
-            from coordlab.viz.reports import experiment_report  # matplotlib is slow to load.
+    def sweep(self, text: str, origin: str) -> Background:
+        """Start a small sweep. Its report links back to the dashboard at `origin`."""
+        experiment, _ = self.read_sweep(text)
+        key = repr((text, origin, [fingerprint(case.scenario) for case in experiment.cases]))
+        return self._follow("sweep", key, experiment, functools.partial(studies.report, origin))
 
-            return {
-                "report": experiment_report(results, origin),
-                "summary": to_csv(results.summary),
-                "drawnSeed": results.manifest["seed"] if drawn else None,
-            }
+    def _follow(self, what: str, key: str, experiment: Experiment, present: Present) -> Background:
+        self.cancel(what)
+        self._work[what] = self.site.backgrounds.follow(key, experiment, present)
+        return self._work[what]
 
-        if drawn := experiment.seed is None:
-            experiment = replace(experiment, seed=fresh_seed())
-        return self._follow(repr((text, origin, experiment.seed)), experiment, present)
-
-    def _follow(self, key: str, experiment: Experiment, present: Present) -> Message:
-        self.on_cancel()
-        self._background = self.site.backgrounds.follow(key, experiment, present)
-        return self.on_poll()
-
-    def on_poll(self) -> Message:
-        """How the background work stands."""
-        return self._background.poll() if self._background else {"state": "cancelled"}
-
-    def on_cancel(self) -> None:
-        """Stop following the background work. A viewer has one piece of it at most."""
-        if self._background:
-            self.site.backgrounds.leave(self._background)
-        self._background = None
+    def cancel(self, what: str) -> None:
+        """Stop following the `bands` or the `sweep`."""
+        if work := self._work.pop(what, None):
+            self.site.backgrounds.leave(work)

@@ -5,11 +5,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 
+from coordlab.viz.dashboard.lab import Message
 from coordlab.viz.dashboard.session import Session
-from coordlab.viz.dashboard.side import Message
 
-_IN_TURN = ("advance", "seek")
-_ONLY_LOOKS = ("inspect", "poll")
 _LONGEST_TURN = 0.5  # Seconds. Then the queue moves on, so that a stuck plugin stops nobody else.
 
 
@@ -29,9 +27,9 @@ class Turns:
 
     def receive(self, request: Message) -> None:
         """Answer a click now, or queue for steps."""
-        if request["name"] not in _ONLY_LOOKS:
-            self._leave_queue()
-        if request["name"] in _IN_TURN:
+        if request["name"] != "inspect":
+            self.leave_queue()
+        if request["name"] == "frames":
             self._place = self._session.host.queue.submit(self._take_turn, request)
             self._sender.submit(self._send_when_done, request, self._place)
         else:
@@ -39,7 +37,7 @@ class Turns:
 
     def close(self) -> None:
         """Make no more steps."""
-        self._leave_queue(_LONGEST_TURN)
+        self.leave_queue(_LONGEST_TURN)
         self._stepper.shutdown(wait=False)
         self._sender.shutdown(wait=False)
 
@@ -48,7 +46,8 @@ class Turns:
         wait([steps], _LONGEST_TURN)
         return steps
 
-    def _leave_queue(self, timeout: float | None = None) -> None:
+    def leave_queue(self, timeout: float | None = None) -> None:
+        """Take back the steps that wait for a turn, or wait for those that have begun."""
         if self._place and not self._place.cancel():
             wait([self._place.result()], timeout)
 

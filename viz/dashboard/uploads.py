@@ -1,20 +1,21 @@
 """A viewer's own problem and graph files, kept in memory for parameters to name."""
 
-import base64
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
 from coordlab.model import InputError, Problem
 from coordlab.model.core.parameters import Spec, parameter
 from coordlab.model.core.scenario import Scenario
-from coordlab.model.formats.graphs import read_graph
-from coordlab.model.formats.problems import read_problem
+from coordlab.model.formats.graphs import GRAPH_SUFFIXES, read_graph
+from coordlab.model.formats.problems import PROBLEM_SUFFIXES, read_problem
 from coordlab.model.problems.problem import MAX_VALUES, Objective
 from coordlab.viz.dashboard.limits import MAX_TEXT, Limits
 
 _MOST_FILES = 8
+SUFFIXES = (*PROBLEM_SUFFIXES, *GRAPH_SUFFIXES)
+TAKES_FILES = {"problem": PROBLEM_SUFFIXES, "graph": GRAPH_SUFFIXES, "network": GRAPH_SUFFIXES}
 
 
 class ProblemOptions(Spec):
@@ -30,27 +31,38 @@ class Uploads:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._files: dict[str, bytes] = {}
+        self.names: dict[str, str] = {}
+        """What each file is called on the viewer's computer, by its name here."""
         self._graphs: dict[object, Any] = {}
         self.problems: dict[str, Problem] = {}
         """Those that a notebook passed as objects, by the name that the page sends back."""
 
-    def decode(self, name: str, content: str) -> bytes:
-        """A file as the page sends it, in base64."""
-        most = self._limits.upload_bytes
-        if len(content) * 3 // 4 > most + 2:
-            raise InputError(f"{name} is larger than the limit of {most:,} bytes.")
-        return base64.b64decode(content)
+    def check(self, name: str, size: int) -> None:
+        """Refuse a file that is too large."""
+        if size > (most := self._limits.upload_bytes):
+            raise InputError(f"{name[:255]} is larger than the limit of {most:,} bytes.")
 
-    def add(self, name: str, content: str) -> str:
+    def add(self, name: str, data: bytes) -> str:
         """Keep a file, and return its name here. It replaces no other, which may be in use."""
-        data, given = self.decode(name, content), PurePath(name)
-        names = (f"{given.stem} ({k}){given.suffix}" for k in itertools.count(2))
-        name = next(x for x in itertools.chain([name], names) if self._files.get(x, data) == data)
+        self.check(name, len(data))
+        given = PurePath(name[-255:])
+        others = (f"{given.stem} ({k}){given.suffix}" for k in itertools.count(2))
+        names = itertools.chain([given.name], others)
+        name = next(x for x in names if self._files.get(x, data) == data)
         self._files.pop(name, None)
-        self._files[name] = data
+        self._files[name], self.names[name] = data, given.name
         if len(self._files) > _MOST_FILES:
-            del self._files[next(iter(self._files))]
+            self.drop(next(iter(self._files)))
         return name
+
+    def drop(self, name: str) -> None:
+        """Forget a file."""
+        del self._files[name], self.names[name]
+
+    def missing(self, values: Iterable[object]) -> list[str]:
+        """Those of these values that name a file which is not here."""
+        files = (x for x in values if isinstance(x, str) and x.lower().endswith(SUFFIXES))
+        return sorted({name for name in files if name not in self._files})
 
     def remember(self, scenario: Scenario[Any]) -> None:
         """The page sends a graph back as an edge list, which has no room for its attributes."""
@@ -70,7 +82,7 @@ class Uploads:
                 raise InputError(
                     f"{name[:40]} is longer than the dashboard's limit of {MAX_TEXT:,} characters."
                 )
-        for name in "graph", "network", "problem":
+        for name in TAKES_FILES:
             file = values.get(name)
             if name == "problem" and file in self.problems:
                 values[name] = self.problems[file]

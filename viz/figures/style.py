@@ -11,10 +11,12 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from coordlab.viz.palette import LIGHT
+
 # Okabe and Ito's palette. Dashes, letters and shapes repeat whatever colour says.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8c6d31")
 DASHES = ("-", "--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
-INK, MUTED, FAINT = "#1c2330", "#5b6575", "#d9dde4"
+INK, MUTED = LIGHT["ink"], LIGHT["muted"]
 
 _SETTINGS: dict[Any, Any] = {
     "font.size": 13,
@@ -45,6 +47,11 @@ def styled() -> Iterator[None]:
 def pen(index: int) -> dict[str, Any]:
     """The colour and dashes of the nth line."""
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def dashes(pattern: tuple[int, ...]) -> Any:
+    """A pattern of the palette, which counts pixels, as a line style."""
+    return (0, tuple(length / 2 for length in pattern)) if pattern else "-"
 
 
 def short(text: object, length: int = 44) -> str:

@@ -1,0 +1,91 @@
+"""A model's picture and rows as JSON, for the components that draw in the browser."""
+
+import hashlib
+import json
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+from coordlab.model import LabModel
+from coordlab.model.core.snapshot import Edge
+from coordlab.viz.layout import Layout, levels, modes
+
+_MOST_TOKENS = 2000  # More could not be told apart on a screen.
+
+
+def encoded(value: object) -> str:
+    """As compact JSON."""
+    return json.dumps(value, allow_nan=False, separators=(",", ":"))
+
+
+class Picture(NamedTuple):
+    """One step. The edges and places change seldom, so a browser that has them is not sent them."""
+
+    moving: str
+    """The agents' states and the tokens."""
+    structure: str
+    digest: str
+    """Of the structure."""
+
+
+class Camera:
+    """Follows one model. Call `follow` after each of its steps."""
+
+    def __init__(self, model: LabModel[Any], layout: Layout | None = None) -> None:
+        self.model, self.layout = model, layout or Layout(model)
+        self._modes = [mode for mode in modes(model) if mode != "matrix"]
+        self._seen: object = None
+        self._structure = self._digest = ""
+
+    def follow(self) -> None:
+        """Let the layout move with the model."""
+        if self.layout.follow(self.model):
+            self._seen = None
+
+    def picture(self, gap: int = 1) -> Picture:
+        """The present step, with the tokens that ended in the last `gap` steps."""
+        snapshot = self.model.snapshot(self.model.steps - gap)
+        numbers, edges = [node.number for node in snapshot["nodes"]], snapshot["edges"]
+        if (numbers, edges) != self._seen:
+            self._seen, self._structure = (numbers, edges), encoded(self._describe(numbers, edges))
+            self._digest = hashlib.sha256(self._structure.encode()).hexdigest()[:16]
+        tokens = snapshot["tokens"]
+        if len(tokens) > _MOST_TOKENS:  # By their numbers, so that the same ones stay in view.
+            every = 1 << (len(tokens) // _MOST_TOKENS).bit_length()
+            tokens = [token for token in tokens if token.number % every == 0]
+        moving = encoded({"nodes": snapshot["nodes"], "tokens": tokens})
+        return Picture(moving, self._structure, self._digest)
+
+    def _describe(self, numbers: list[int], edges: list[Edge]) -> dict[str, Any]:
+        layout, labels = self.layout, self.model.labels()
+        depth = len(levels(numbers, edges)) if "ranks" in self._modes else 0
+        return {
+            "agents": [[k, labels[k], layout.sizes.get(k, 1)] for k in numbers],
+            "edges": [[*edge, layout.width(edge)] for edge in edges],
+            "spots": {x: list(layout.spots(x, numbers, edges).values()) for x in self._modes},
+            "note": f"{depth} levels of superiors" if depth > 1 else "",
+        }
+
+
+def backdrop(model: LabModel[Any]) -> dict[str, Any]:
+    """What stays the same throughout a run."""
+    traffic = {} if model.traffic() is None else {"traffic": "bigger is busier"}
+    return {
+        "beneath": [list(edge) for edge in model.constraints()],
+        "legend": model.legend() | traffic,
+        "modes": modes(model),
+    }
+
+
+def columns(model: LabModel[Any]) -> list[str]:
+    """The recorded columns that a chart can show."""
+    return [name for name in model.row if name not in ("run_seed", "finished")]
+
+
+def row(model: LabModel[Any], step: int, names: Sequence[str] = ()) -> str:
+    """These columns at a step, or else all the `columns`, to six digits."""
+    cells = (model.datacollector.model_vars[name][step] for name in names or columns(model))
+    return encoded(
+        [float(f"{x:.6g}") if isinstance(x, Real) and math.isfinite(x) else None for x in cells]
+    )

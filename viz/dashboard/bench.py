@@ -1,0 +1,120 @@
+"""What the Experiments page holds. The form and the text are two views of one sweep file."""
+
+from typing import Any
+
+import solara
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from coordlab.model import MODELS
+from coordlab.model.core.randomness import fresh_seed
+from coordlab.model.formats.toml import read_toml
+from coordlab.viz.dashboard.desk import Notice, telling
+from coordlab.viz.dashboard.limits import MAX_TEXT
+from coordlab.viz.dashboard.session import Session
+
+EXAMPLES = {
+    "Graphs and noise": """name = "Graphs and noise"
+model = "coordination"
+runs = 1000
+seed = 1
+baseline = { graph = "independent" }
+
+[parameters]
+graph = ["independent", "matched", "complete"]
+noise = [0, 50, 100]
+""",
+    "Ways to adapt": """name = "Ways to adapt"
+model = "task-network"
+runs = 6
+seed = 1
+steps = 1000
+
+[parameters]
+adaptation = ["static", "random", "learn-adapt"]
+n_agents = 30
+""",
+}
+
+
+class Bench:
+    """The form edits the text, and leaves its comments and its other keys alone."""
+
+    def __init__(self, session: Session, notice: Notice) -> None:
+        self.session, self.notice, self._origin = session, notice, ""
+        self.text = solara.reactive(next(iter(EXAMPLES.values())))
+        self.work = solara.reactive(None)
+        self.uploaded = solara.reactive(0)
+        """Counts uploads, since one may make the same text runnable."""
+
+    def open(self, origin: str, kept: str | None) -> None:
+        """`kept` is the text that the tab had before, perhaps before a reload."""
+        self._origin = origin
+        if kept is not None:
+            self.text.set(kept)
+
+    def read(self) -> dict[str, Any] | None:
+        """The sweep as the form shows it, with `steps` among the parameters; None if it cannot."""
+        try:
+            sweep = tomlkit.parse(self.text.value[:MAX_TEXT]).unwrap()
+        except TOMLKitError:
+            return None
+        parameters = sweep.get("parameters", {})
+        if str(sweep.get("model")) not in MODELS or not isinstance(parameters, dict):
+            return None
+        steps = {"steps": sweep["steps"]} if "steps" in sweep else {}
+        return sweep | {"parameters": steps | parameters}
+
+    def set(self, name: str, value: Any) -> None:
+        """Change a key at the top of the file. None removes it."""
+        document = tomlkit.parse(self.text.peek())
+        if name == "model":
+            kept = {key: document[key] for key in ("runs", "seed") if key in document}
+            document = tomlkit.parse(tomlkit.dumps({"model": value, **kept}))
+        _put(document, name, value)
+        self.text.set(tomlkit.dumps(document))
+
+    def set_parameter(self, name: str, value: Any) -> None:
+        """Give a parameter one value, or a list of values to vary. None unsets it."""
+        document = tomlkit.parse(self.text.peek())
+        _put(document.setdefault("parameters", {}), name, value)
+        if name == "steps":
+            document.pop("steps", None)
+        baseline = document.get("baseline")
+        if isinstance(baseline, dict) and name in baseline:
+            varied = value if isinstance(value, list) else []
+            _put(document, "baseline", baseline if baseline[name] in varied else None)
+        self.text.set(tomlkit.dumps(document))
+
+    @telling
+    def upload(self, name: str, file: str, content: bytes) -> None:
+        """Use a problem or graph file, beside the other values if the parameter is varied."""
+        known = self.session.uploads.add(file, content)
+        before = (self.read() or {}).get("parameters", {}).get(name)
+        self.set_parameter(
+            name, [*dict.fromkeys([*before, known])] if isinstance(before, list) else known
+        )
+        self.uploaded.set(self.uploaded.peek() + 1)
+
+    @telling
+    def run(self) -> None:
+        """A seed that is drawn goes into the text, so that a saved sweep repeats."""
+        self.notice.tell()
+        text = self.text.peek()
+        if "seed" not in read_toml(text.encode()):
+            text = f"seed = {fresh_seed()}\n{text}"
+        self.work.set(self.session.sweep(text, self._origin))
+        self.text.set(text)
+
+    def cancel(self) -> None:
+        """Stop the sweep."""
+        self.session.cancel("sweep")
+        self.work.set(None)
+        self.notice.tell("Cancelled.", good=True)
+
+
+def _put(table: Any, name: str, value: Any) -> None:
+    if value is None:
+        table.pop(name, None)
+    else:
+        table[name] = value

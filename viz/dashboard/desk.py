@@ -1,0 +1,274 @@
+"""What a model's page holds, and what each of its controls does. The components only show it."""
+
+import functools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar, cast
+
+import solara
+
+from coordlab.model import InputError, model_type
+from coordlab.model.core.randomness import fresh_seed
+from coordlab.viz.dashboard import downloads
+from coordlab.viz.dashboard.background import Background
+from coordlab.viz.dashboard.faults import explained
+from coordlab.viz.dashboard.lab import Message
+from coordlab.viz.dashboard.session import Session
+from coordlab.viz.dashboard.turns import Turns
+from coordlab.viz.lessons import Lesson
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Notice:
+    """The one message that a page shows at a time."""
+
+    def __init__(self) -> None:
+        self.state = solara.reactive(("", False, 0))
+        """Its text, whether it is good news, and a count, so that the same news shows again."""
+
+    def tell(self, text: str = "", good: bool = False) -> None:
+        """With no text, take the message away."""
+        before, _, count = self.state.peek()
+        if text or before:
+            self.state.set((str(text), good, count + 1))
+
+
+def telling(action: F) -> F:
+    """For a method of something with a `notice`: a refusal becomes its message, and gives None."""
+
+    @functools.wraps(action)
+    def guarded(self: Any, *values: Any, **named: Any) -> Any:
+        try:
+            with explained():
+                return action(self, *values, **named)
+        except InputError as error:
+            self.notice.tell(str(error))
+            return None
+
+    return cast(F, guarded)
+
+
+@dataclass(frozen=True)
+class State:
+    """All that the page's components depend on."""
+
+    run: Message
+    """The lab's description, and the step at which the player is to start."""
+    draft: tuple[dict[str, Any], ...]
+    """The settings of each side, which act on Reset."""
+    seed: object
+    due: bool = False
+    """Whether the draft has edits that are not running yet."""
+    side: int = 0
+    tab: str = "Settings"
+    tool: str = ""
+    held: tuple[int, int] | None = None
+    """The side and the agent that a tool has picked first."""
+    past: tuple[tuple[list[str], int], ...] = ()
+    """For each intervention that can be undone, each side's events before it, and its step."""
+    many: Background | None = None
+
+
+@dataclass
+class Screen:
+    """What the player last reported."""
+
+    step: int = 0
+    playing: bool = False
+    speed: int = 10
+    layout: str = ""
+    hidden: list[str] = field(default_factory=list)
+    charts: list[str] = field(default_factory=list)
+
+
+class Desk:
+    """Made once a session has started the run that `described` describes."""
+
+    def __init__(
+        self,
+        session: Session,
+        turns: Turns,
+        notice: Notice,
+        described: Message,
+        lesson: Lesson | None = None,
+        lesson_name: str | None = None,
+    ) -> None:
+        self.session, self.turns, self.notice = session, turns, notice
+        self.lesson, self.lesson_name = lesson, lesson_name
+        self.parameters = model_type(described["model"]).parameters_type
+        layout = next(iter(described["backdrops"][0]["modes"]))
+        self.usual = {"layout": layout, "hidden": [], "charts": described["usualCharts"]}
+        self.screen = Screen(speed=(lesson and lesson.speed) or described["speed"], **self.usual)
+        first = State({}, (), 0, tab="Lesson" if lesson else "Settings")
+        self.state: solara.Reactive[State] = solara.reactive(self._begun(first, described, 0))
+
+    @property
+    def now(self) -> State:
+        """The state, without subscribing to it."""
+        return cast(State, self.state.peek())
+
+    def update(self, **changes: Any) -> None:
+        """Change the state, and so the page."""
+        self.state.set(replace(self.now, **changes))
+
+    def _begun(self, state: State, described: Message, step: int) -> State:
+        ignored = {k: who for side in described["sides"] for k, who in side["ignored"].items()}
+        self.notice.tell(" ".join(f"{who} does not use {name}." for name, who in ignored.items()))
+        self.screen.step, self.screen.playing, number = step, False, self.session.run
+        draft = [
+            {k: x for k, x in side["values"].items() if k != "events"}
+            for side in described["sides"]
+        ]
+        run = described | {"number": number, "series": number, "step": step}
+        side, seed = min(state.side, len(draft) - 1), described["seed"]
+        return State(run, tuple(draft), seed, side=side, tab=state.tab)
+
+    def look(self, step: int, play: bool, view: Mapping[str, Any]) -> None:
+        """Before the player starts: the moment, and whichever of a link's choices this run has."""
+        run = self.now.run
+        if view.get("layout") in run["backdrops"][0]["modes"]:
+            self.screen.layout = view["layout"]
+        self.screen.hidden = list(view.get("hidden", ()))
+        charts = [name for name in view.get("charts", ()) if name in run["charts"]]
+        self.screen.charts = charts[:4] or self.screen.charts
+        self.screen.step, self.screen.playing = min(step, run["lastStep"]), play
+
+    def moved(self, text: str) -> None:
+        """Hear from the player what is on screen."""
+        report = json.loads(text)
+        if report.pop("number") == self.session.run:
+            self.screen = Screen(**report)
+            self.session.shows(self.screen.step)
+
+    # Settings
+
+    def events(self) -> list[str]:
+        """Of each side that is running."""
+        return [side["values"].get("events", "") for side in self.now.run["sides"]]
+
+    def _start(self, sides: Sequence[Mapping[str, Any]], seed: object, step: int = 0) -> State:
+        self.turns.leave_queue()
+        return self._begun(self.now, self.session.start(self.now.run["model"], sides, seed), step)
+
+    def _wanted(self, draft: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """Interventions belong to the run, and stay unless the draft has dropped them."""
+        events = self.events()
+        return [{"events": events[min(k, len(events) - 1)], **side} for k, side in enumerate(draft)]
+
+    @telling
+    def restart(self, new_seed: bool = False) -> None:
+        """Go back to step 0, with the settings of the form."""
+        seed = fresh_seed() if new_seed else self.now.seed
+        self.state.set(self._start(self._wanted(self.now.draft), seed))
+
+    def _changed(self, name: str, value: Any, tied: bool = True) -> tuple[dict[str, Any], ...]:
+        draft, side = list(self.now.draft), self.now.side
+        others = self.parameters.tied_values(name, value, draft[side]) if tied else {}
+        draft[side] = draft[side] | others | {name: value}
+        return tuple(draft)
+
+    def edit(self, name: str, value: Any) -> None:
+        """Before the first step nothing can be lost, so a change takes effect at once."""
+        change = {"seed": value} if name == "seed" else {"draft": self._changed(name, value)}
+        edited = replace(self.now, due=True, **change)
+        if not (self.screen.step or self.screen.playing):
+            edited = self._try(edited.draft, edited.seed) or edited
+        self.state.set(edited)
+
+    @telling
+    def _try(self, draft: Sequence[Mapping[str, Any]], seed: object) -> State | None:
+        return self._start(self._wanted(draft), seed)
+
+    @telling
+    def upload(self, name: str, file: str, content: bytes) -> None:
+        """A newer copy of a file keeps the other settings. One that is refused changes nothing."""
+        uploads, before = self.session.uploads, str(self.now.draft[self.now.side].get(name))
+        known = uploads.add(file, content)
+        draft = self._changed(name, known, tied=uploads.names.get(before) != uploads.names[known])
+        self.state.set(self._start(self._wanted(draft), self.now.seed))
+
+    @telling
+    def compare(self) -> None:
+        """Add a second side, or take it away."""
+        draft = self.now.draft[:1] * (3 - len(self.now.draft))
+        self.state.set(
+            replace(self._start(self._wanted(draft), self.now.seed), side=len(draft) - 1)
+        )
+
+    # Interventions
+
+    @telling
+    def intervene(self, action: str, side: int | None = None) -> None:
+        """At the step on screen, on one side or on both."""
+        self.turns.leave_queue()
+        before, changed = self.events(), self.session.intervene(self.screen.step, action, side)
+        run: Message = self.now.run | changed | {"number": self.session.run}
+        step = changed["step"]
+        self.screen.step = step
+        self.update(run=run, past=(*self.now.past, (before, step)), many=None)
+        if changed["warnings"]:
+            self.notice.tell(" ".join(changed["warnings"]))
+        else:
+            where = "" if side is None else self.side_name(side)
+            made = run["sides"][side or 0]["events"][-1][1]
+            self.notice.tell(f"{where}Done at {run['unit']} {step}: {made}", good=True)
+
+    def side_name(self, side: int) -> str:
+        """What to put before a text about one side."""
+        return f"{'AB'[side]} · " if len(self.now.run["sides"]) > 1 else ""
+
+    def picked(self, click: Message | None) -> None:
+        """A click on the graph: it uses the tool, or else opens the inspector. None lets go."""
+        tool, held = self.now.tool, self.now.held
+        if click is None or not tool:
+            return self.update(tool="", held=None, tab="Inspect" if click else self.now.tab)
+        side, hit = int(click["side"] == 1), click["hit"] or {}
+        agent, linking = hit.get("near"), tool in ("-", ">")
+        second = linking and agent and held and held[0] == side
+        self.update(held=(side, agent) if linking and agent and not second else None)
+        if tool == "cut" and hit.get("kind") == "edge":
+            self.intervene("cut #{}>#{}".format(*hit["numbers"]), side)
+        elif tool == "remove" and agent:
+            self.intervene(f"remove #{agent}", side)
+        elif second and held:
+            self.intervene(f"link #{held[1]}{tool}#{agent}", side)
+        return None
+
+    def _replay(self, events: Sequence[str], step: int, **more: Any) -> None:
+        """The same run with other interventions. Edits that wait for Reset go on waiting."""
+        now = self.now
+        sides = [
+            x["values"] | {"events": own} for x, own in zip(now.run["sides"], events, strict=True)
+        ]
+        run = self._start(sides, now.run["seed"], step).run
+        self.update(run=run, many=None, **more)
+
+    @telling
+    def undo(self) -> None:
+        """Take back the last intervention, and go to its step."""
+        self._replay(*self.now.past[-1], past=self.now.past[:-1])
+
+    @telling
+    def clear(self) -> None:
+        """Start again with no interventions."""
+        self._replay([""] * len(self.now.run["sides"]), 0, past=())
+
+    # Many runs, and files
+
+    @telling
+    def add_many_runs(self) -> None:
+        """They are computed in the background."""
+        self.update(many=self.session.many_runs())
+
+    @telling
+    def download(self, what: str, side: int) -> bytes | None:
+        """One of the `downloads.FILES`, of what is on screen."""
+        screen, many, files = self.screen, self.now.many, self.session.uploads.names
+        bands = many.result.sides if many and many.result else ()
+        view = downloads.View(
+            screen.step, screen.layout, screen.hidden, screen.charts, bands, files
+        )
+        self.turns.leave_queue()
+        return self.session.lab.download(what, side, view)

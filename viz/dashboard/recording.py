@@ -1,0 +1,161 @@
+"""One run, of which any step can be asked for, by any number of viewers."""
+
+import copy
+import dataclasses
+import math
+import pickle
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from cachetools import LRUCache
+
+from coordlab.experiments.running.own_code import own_classes
+from coordlab.model import InputError, LabModel
+from coordlab.model.core.events import format_events, parse_events
+from coordlab.model.core.scenario import Scenario
+from coordlab.viz.camera import Camera, Picture, row
+from coordlab.viz.layout import Layout
+
+_MOST_LIVE = 4
+_MOST_BYTES = 12_000_000  # For the pictures, and again for the saved models.
+_LEAST_SECONDS = 0.04  # Of stepping between two saved models.
+
+
+def is_plain(scenario: Scenario[Any]) -> bool:
+    """Whether it holds nothing of a user's own, whose code might not survive being copied."""
+    problem = scenario.own_problem
+    return not (own_classes(scenario) or (problem and problem.function))
+
+
+class Recording:
+    """The seed decides the run, so any step can be reached from a model that is at an earlier one.
+
+    It keeps a few live models, pickles of others along the way, and the latest pictures. Viewers
+    of the same run share all of them.
+    """
+
+    def __init__(self, scenario: Scenario[Any], seed: int) -> None:
+        self.scenario, self.seed = scenario, seed
+        self.last_step: int = scenario.params.steps
+        self.rows: list[str] = []
+        self.notices: dict[int, str] = {}
+        """Why an event was skipped, by its step."""
+        self.rewinds = is_plain(scenario)
+        """Whether models are saved. If not, an earlier step is replayed from step 0."""
+        self._lock = threading.RLock()
+        self._live: list[Camera] = []
+        self._saved: LRUCache[int, bytes] = LRUCache(_MOST_BYTES, len)
+        self._pictures: LRUCache[tuple[int, int], Picture] = LRUCache(_MOST_BYTES, _weight)
+        self._first: Layout | None = None
+        self._unsaved, self._between_saves = 0.0, _LEAST_SECONDS
+
+    def nearest(self, step: int) -> int:
+        """The latest step up to this one that can be had without stepping."""
+        with self._lock:
+            if (own := min(step, self.last_step)) in (starts := self._starts()):
+                return step
+            return max((each for each in starts if each <= own), default=0)
+
+    def has_picture(self, step: int, gap: int) -> bool:
+        """Whether `picture` needs no model."""
+        return (step, gap) in self._pictures
+
+    def picture(self, step: int, gap: int) -> Picture:
+        """With the tokens that ended in the `gap` steps before. An ended run keeps its last."""
+        with self._lock:
+            if not (found := self._pictures.get((step, gap))):
+                with self.at(step) as camera:
+                    found = self._pictures[step, gap] = camera.picture(gap)
+            return found
+
+    @contextmanager
+    def at(self, step: int, keep: bool = False) -> Iterator[Camera]:
+        """Lends a model at this step. With `keep`, a step that is replayed is saved for others."""
+        with self._lock:
+            step = min(step, self.last_step)
+            camera = self._take(step)
+            replayed = camera.model.steps < step < len(self.rows)
+            while camera.model.steps < step and camera.model.running:
+                self._step(camera)
+            if keep and replayed:
+                self._save(camera)
+            self._live = [*self._live, camera][-(_MOST_LIVE if self.rewinds else 1) :]
+            yield camera
+
+    def branch(self, step: int, action: str) -> "Recording":
+        """The run with an intervention at this step, and without any that were to come later."""
+        with self.at(step) as camera:
+            model = camera.model
+            model.intervene(action)
+            self._live.remove(camera)
+        model.scheduled.clear()
+        twin = Recording(self.scenario.with_events(format_events(model.events)), self.seed)
+        twin._first, twin._live, twin.rows = self._first, [camera], self.rows[: model.steps + 1]
+        twin._save(camera)
+        return twin
+
+    def repeatable(self, made: bool) -> Scenario[Any]:
+        """Its scenario, with events that may be refused marked as optional.
+
+        With `made`, those that this seed is known to take stay as they are.
+        """
+        events = parse_events(self.scenario.params.events)
+        for k, event in enumerate(events):
+            if not (made and event.step < len(self.rows) and event.step not in self.notices):
+                events[k] = dataclasses.replace(event, optional=True)
+        return self.scenario.with_events(format_events(events)) if events else self.scenario
+
+    def _starts(self) -> set[int]:
+        return {*self._saved, *(camera.model.steps for camera in self._live)}
+
+    def _take(self, step: int) -> Camera:
+        """It leaves the live ones, and so a model that fails in a step is not used again."""
+        start = max((each for each in self._starts() if each <= step), default=None)
+        for camera in self._live:
+            if camera.model.steps == start:
+                self._live.remove(camera)
+                return camera
+        if start is not None:
+            return pickle.loads(self._saved[start])  # type: ignore[no-any-return]  # noqa: S301
+        model = self.scenario.model(setup=self.scenario, run_seed=self.seed)
+        self._first = self._first or Layout(model)
+        self._settle(model)
+        return Camera(model, copy.copy(self._first))
+
+    def _step(self, camera: Camera) -> None:
+        began = time.thread_time()
+        camera.model.step()
+        camera.follow()
+        self._settle(camera.model)
+        self._unsaved += time.thread_time() - began
+        if self._unsaved > self._between_saves:
+            self._save(camera)
+
+    def _settle(self, model: LabModel[Any]) -> None:
+        """Events are made early, so that the picture of a step shows them."""
+        while model.scheduled and model.scheduled[0].step <= model.steps:
+            try:
+                model.apply_due_events()
+            except InputError as error:
+                self.notices[model.steps] = f"{error} The run goes on without it."
+        if model.steps == len(self.rows):
+            self.rows.append(row(model, model.steps))
+        if not model.running:
+            self.last_step = model.steps
+
+    def _save(self, camera: Camera) -> None:
+        began, self._unsaved = time.thread_time(), 0.0
+        try:
+            if self.rewinds:
+                self._saved[camera.model.steps] = pickle.dumps(camera)
+        except (RecursionError, ValueError):  # A large network, or too many bytes for the cache.
+            self.rewinds, self._between_saves = False, math.inf
+        else:
+            self._between_saves = max(_LEAST_SECONDS, 5 * (time.thread_time() - began))
+
+
+def _weight(picture: Picture) -> int:
+    return min(_MOST_BYTES, len(picture.moving) + len(picture.structure) // 4)

@@ -1,0 +1,89 @@
+"""Work of many runs that a page can ask for: bands for its charts, and a small sweep."""
+
+import math
+from typing import Any, NamedTuple
+
+from coordlab.experiments import Experiment, Results
+from coordlab.experiments.conclusion import compare
+from coordlab.experiments.running.timing import work_seconds
+from coordlab.experiments.statistics import shown
+from coordlab.experiments.storage.writing import to_csv
+from coordlab.model import InputError
+from coordlab.viz.dashboard.limits import Limits
+from coordlab.viz.pens import Band
+
+MOST_SETTINGS = 40
+_MOST_RUNS = 200_000
+_BAND_POINTS = 400
+
+
+class Bands(NamedTuple):
+    """What many runs add to a model's page."""
+
+    sides: list[Band]
+    verdict: str
+    curves: str
+    """As CSV."""
+
+
+class Report(NamedTuple):
+    """What a sweep gives."""
+
+    html: str
+    summary: str
+    """As CSV."""
+
+
+def bands(results: Results) -> Bands:
+    """Means and intervals for the charts, and the comparison in words."""
+    sides = []
+    for setting in results.settings:
+        curve = results.curves[results.curves["setting"] == setting["label"]]
+        thinned = curve.drop(columns="setting").iloc[:: -math.ceil(len(curve) / _BAND_POINTS)]
+        sides.append(
+            {
+                name: [None if math.isnan(x) else x for x in column.tolist()[::-1]]
+                for name, column in thinned.items()
+            }
+        )
+    metric, rows = results.manifest["metric"], results.summary.to_dict("records")
+    means: list[Any] = [shown(row[metric], row[f"{metric}_ci95"]) for row in rows]
+    text = f"{results.label(metric)}, mean of {min(row['runs'] for row in rows):,} runs: "
+    if len(rows) == 1:
+        text += f"{means[0]}."
+    else:
+        sign, obstacle, difference = compare(results, 1, metric)
+        verdict = ("Too close to call", "B is higher", "A is higher")[sign]
+        verdict += f": B \N{MINUS SIGN} A = {difference}"
+        text += f"A {means[0]}, B {means[1]}. {f'No verdict: {obstacle}' if obstacle else verdict}."
+    if any(setting["parameters"].get("events") for setting in results.settings):
+        text += " Each run skips any intervention that its own graph refuses."
+    if results.failed:
+        text += f" {results.failed} runs are left out. {results.failures[0]['error']}"
+    return Bands(sides, text, to_csv(results.curves))
+
+
+def report(origin: str, results: Results) -> Report:
+    """Its links lead to the dashboard at `origin`."""
+    from coordlab.viz.reports import experiment_report  # matplotlib is slow to load.
+
+    return Report(experiment_report(results, origin), to_csv(results.summary))
+
+
+def sweep_seconds(experiment: Experiment, limits: Limits) -> float:
+    """About how long a sweep takes on one core. One that is too large is refused."""
+    for case in experiment.cases:
+        limits.check_size(case.scenario)
+    if experiment.series:
+        raise InputError("The dashboard keeps no series. Drop series, or use 'coordlab sweep'.")
+    total = work_seconds(experiment, dict.fromkeys(range(len(experiment.cases)), experiment.runs))
+    if total / experiment.total_runs > limits.band_seconds:
+        remedy = "steps or agents"
+    elif total > limits.sweep_seconds or experiment.total_runs > _MOST_RUNS:
+        most = min(limits.sweep_seconds / total, _MOST_RUNS / experiment.total_runs)
+        remedy = f"runs to {max(1, int(0.8 * most * experiment.runs)):,}, or vary less"
+    else:
+        return total
+    raise InputError(
+        f"This sweep is too large for the dashboard. Lower {remedy}, or use 'coordlab sweep'."
+    )

@@ -1,0 +1,1 @@
+"""The pages, as Solara components. They show a `Viewer`, its `Desk` and its `Bench`."""

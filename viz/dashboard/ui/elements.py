@@ -1,0 +1,139 @@
+"""Small parts that all pages use. Text only ever becomes text, never markup."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import solara
+
+from coordlab.model import InputError
+from coordlab.viz.dashboard.background import Background
+from coordlab.viz.dashboard.desk import Notice
+from coordlab.viz.dashboard.session import Session
+from coordlab.viz.web import vue
+
+
+def tag(selector: str, *children: Any, **attributes: Any) -> Any:
+    """An HTML element, such as `tag("p.hint", "Text")`. Use it with `with` to hold more."""
+    name, *classes = selector.split(".")
+    named = {key.replace("_", "-"): x for key, x in attributes.items() if x is not None}
+    own = {"children": list(children)} if children else {}
+    return solara.v.Html(tag=name, class_=" ".join(classes), attributes=named, **own)
+
+
+def button(text: str, action: Callable[[], Any], *classes: str, **more: Any) -> Any:
+    """`pressed` marks one that is chosen."""
+    if "pressed" in more:
+        more["attributes"] = {"aria-pressed": str(more.pop("pressed")).lower()}
+    return solara.Button(text, action, classes=list(classes), ripple=False, **more)
+
+
+def saver(text: str, file: str, content: Any) -> Any:
+    """A button that saves some text, or what a function returns."""
+    return solara.FileDownload(content, file, children=[solara.Button(text, ripple=False)])
+
+
+@vue("control", "Control")
+def _Control(
+    kind: str,
+    label: str,
+    value: Any,
+    more: Any,
+    options: Any = None,
+    slider: Any = None,
+    store: str = "",
+    revision: int = 0,
+    event_edited: Any = None,
+    event_entered: Any = None,
+) -> None: ...
+
+
+@solara.component
+def Control(
+    kind: str,
+    label: str,
+    value: Any,
+    on_edit: Callable[[Any], None],
+    on_enter: Callable[[str], None] | None = None,
+    options: Sequence[tuple[str, str]] = (),
+    slider: Mapping[str, float] | None = None,
+    store: str = "",
+    more: Mapping[str, Any] = {},
+) -> Any:
+    """A `select`, a `textarea`, or an input of some type. `more` has further attributes."""
+    revision = solara.use_reactive(0)
+
+    def edited(typed: Any) -> None:
+        on_edit(typed)
+        revision.set(revision.peek() + 1)
+
+    return _Control(
+        kind=kind,
+        label=label,
+        value=value,
+        more=dict(more),
+        options=[list(each) for each in options],
+        slider=slider,
+        store=store,
+        revision=revision.value,
+        event_edited=edited,
+        event_entered=on_enter,
+    )
+
+
+def upload(
+    text: str,
+    suffixes: Sequence[str],
+    session: Session,
+    notice: Notice,
+    on_file: Callable[[str, bytes], None],
+) -> Any:
+    """A button that picks a file. The browser sends no more of it than the limit."""
+
+    def received(file: dict[str, Any], buffers: Sequence[Any] = (b"",)) -> None:
+        try:
+            session.uploads.check(file["name"], file["size"])
+        except InputError as error:
+            notice.tell(str(error))
+        else:
+            on_file(file["name"], bytes(buffers[0]))
+
+    limit, more = session.site.limits.upload_bytes, {"accept": ",".join(suffixes)}
+    return _Control(kind="file", label=text, value=limit, more=more, event_edited=received)
+
+
+@solara.component
+def Message(notice: Notice) -> Any:
+    """An error stays until it is closed, and good news fades."""
+    text, good, count = notice.state.value
+    with tag("div.messages") as main:
+        if text and good:
+            tag("div.toast.good", text, role="status").key(str(count))
+        elif text:
+            tag("div.toast", tag("span", text, role="alert"), button("Close", notice.tell))
+    return main
+
+
+def use_finished(work: Background | None) -> bool:
+    """Whether the work has ended. The component renders again when it does."""
+
+    def wait(cancel: threading.Event) -> None:
+        while work and work.thread.is_alive() and not cancel.is_set():
+            work.thread.join(0.2)
+
+    solara.use_thread(wait, [work], intrusive_cancel=False)
+    return bool(work and not work.thread.is_alive())
+
+
+@solara.component
+def Progress(work: Background) -> Any:
+    """How many of its runs are done."""
+    done, set_done = solara.use_state(work.done)
+
+    def follow(cancel: threading.Event) -> None:
+        while not cancel.wait(0.5) and work.thread.is_alive():
+            set_done(work.done)
+
+    solara.use_thread(follow, [work], intrusive_cancel=False)
+    bar = tag("progress", value=done, max=work.total, aria_label="Progress")
+    return tag("span", bar, f" {done:,} of {work.total:,} runs")

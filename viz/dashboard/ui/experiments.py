@@ -1,0 +1,194 @@
+"""The Experiments page: a sweep by form or as text, and its report."""
+
+import contextlib
+from functools import partial
+from typing import Any
+
+import solara
+
+from coordlab.model import MODELS, InputError
+from coordlab.model.core.parameters import Description, Parameters
+from coordlab.viz.dashboard.bench import EXAMPLES, Bench
+from coordlab.viz.dashboard.faults import explained
+from coordlab.viz.dashboard.ui.elements import (
+    Control,
+    Message,
+    Progress,
+    button,
+    saver,
+    tag,
+    upload,
+    use_finished,
+)
+from coordlab.viz.dashboard.ui.settings import Input, applies, choices_of
+from coordlab.viz.dashboard.ui.words import choice_name, field_name
+from coordlab.viz.dashboard.uploads import TAKES_FILES
+
+
+def _typed(kind: str, text: str) -> Any:
+    """A value for the file. One that does not fit stays text, and the sweep's check explains it."""
+    if kind == "bool":
+        return text == "True"
+    for number in (int, float) if kind in ("int", "float") else ():
+        with contextlib.suppress(ValueError):
+            return number(text)
+    return text.strip() or None
+
+
+@solara.component
+def _Values(bench: Bench, parameters: type[Parameters], field: Description, values: Any) -> Any:
+    """The values of a parameter that is varied."""
+    name, kind = field["name"], field["kind"]
+    texts = [str(each) for each in values]
+
+    def store(chosen: list[str]) -> None:
+        bench.set_parameter(name, [_typed(kind, each) for each in chosen if each.strip()])
+
+    if not choices_of(field):
+        split = ";" if kind == "str" else ","
+        label, text = f"Values of {field_name(name).lower()}", f"{split} ".join(texts)
+        return Control("text", label, text, lambda typed: store(typed.split(split)))
+    with tag("div.ticks") as main:
+        for choice in dict.fromkeys([*choices_of(field), *texts]):
+            others = [each for each in texts if each != choice]
+
+            def tick(on: bool, choice: str = choice, others: list[str] = others) -> None:
+                store(others + [choice] * on)
+
+            words = choice_name(parameters, field, choice)
+            Control("checkbox", words, choice in texts, tick).key(choice)
+    return main
+
+
+@solara.component
+def _Parameter(bench: Bench, parameters: type[Parameters], field: Description, value: Any) -> Any:
+    name, varied = field["name"], isinstance(value, list)
+    one = next(iter(value), None) if varied else value
+
+    def vary(on: bool) -> None:
+        first = field["default"] if one is None else one
+        bench.set_parameter(name, ([] if first is None else [first]) if on else one)
+
+    def edit(text: str) -> None:
+        bench.set_parameter(name, _typed(field["kind"], text))
+
+    with tag("div.field") as main:
+        about = {"aria-label": f"Vary {field_name(name).lower()}", "title": field["help"]}
+        Control("checkbox", field_name(name), varied, vary, more=about)
+        if varied:
+            _Values(bench, parameters, field, value)
+        else:
+            Input(parameters, field, field["default"] if value is None else value, edit)
+        if suffixes := TAKES_FILES.get(name):
+            to = bench.session, bench.notice, partial(bench.upload, name)
+            upload(f"Upload {name}", suffixes, *to)
+    return main
+
+
+@solara.component
+def _Form(bench: Bench) -> Any:
+    sweep, added = bench.read(), solara.use_reactive(())
+    if sweep is None:
+        return tag("p.hint", "The form needs a sweep file that names a model. See the text below.")
+    parameters, values = MODELS[sweep["model"]].parameters_type, sweep["parameters"]
+    methods = {slot: parameters.model_fields[slot].default for slot in parameters.slots} | values
+    fields = {x["name"]: x for x in parameters.describe() if applies(x, methods)}
+    shown = [k for k, x in fields.items() if x["main"] or k in ("steps", *values, *added.value)]
+    with tag("div") as main:
+        with tag("div.field"):
+            tag("span", "Model")
+            models = [(name, kind.title) for name, kind in MODELS.items()]
+            Control("select", "Model", sweep["model"], partial(bench.set, "model"), options=models)
+            for name, label, usual in ("runs", "Runs of each", "20"), ("seed", "Seed", "drawn"):
+                tag("span", label)
+
+                def edit(text: str, name: str = name) -> None:
+                    bench.set(name, _typed("int", text))
+
+                Control(
+                    "number", label, str(sweep.get(name, "")), edit, more={"placeholder": usual}
+                )
+        tag("h3", "Tick what to vary")
+        with tag("div"):
+            for name in shown:
+                _Parameter(bench, parameters, fields[name], values.get(name)).key(name)
+        rest = [("", "Another parameter…"), *((k, field_name(k)) for k in fields if k not in shown)]
+        Control("select", "Add one", "", lambda k: added.set((*added.value, k)), options=rest)
+    return main
+
+
+@solara.component
+def _Estimate(bench: Bench) -> Any:
+    text = bench.text.value
+
+    def estimate(_: object) -> tuple[str, bool]:
+        try:
+            with explained():
+                experiment, seconds = bench.session.read_sweep(text)
+        except InputError as error:
+            listed = (bench.read() or {}).get("parameters", {}).values()
+            values = [x for each in listed for x in (each if isinstance(each, list) else [each])]
+            if missing := bench.session.uploads.missing(values):
+                return f"This sweep needs {', '.join(missing)}. Upload it above.", False
+            return str(error), False
+        time = f"{seconds / 60:.0f} minutes" if seconds > 100 else f"{max(2, seconds):.0f} seconds"
+        count = len(experiment.cases)
+        return (
+            f"{count} setting{'s' * (count > 1)}, {experiment.total_runs:,} runs, about {time}.",
+            True,
+        )
+
+    found = solara.use_thread(estimate, [text, bench.uploaded.value], intrusive_cancel=False)
+    words, fine = found.value if found.state == solara.ResultState.FINISHED else ("Checking…", True)
+    return tag("p.estimate" if fine else "p.estimate.refused", words, role="status")
+
+
+@solara.component
+def Experiments(bench: Bench) -> Any:
+    """It gives the same report as `coordlab sweep`."""
+    work, text = bench.work.value, bench.text.value
+    running = not use_finished(work) and work is not None
+    report = work.result if work and not running else None
+    with tag("main.experiments") as main:
+        with tag("section.card.editor"):
+            with tag("div.tab-body"):
+                tag("h1", "Experiments")
+                tag("p.hint", "Every setting runs on the same seeds, so differences are paired.")
+                tag(
+                    "div.inline",
+                    *(button(k, partial(bench.text.set, x)) for k, x in EXAMPLES.items()),
+                )
+                _Form(bench)
+                tag("h3", "The same sweep as a file")
+                more = {"spellcheck": "false"}
+                Control(
+                    "textarea",
+                    "Sweep file",
+                    text,
+                    bench.text.set,
+                    store="coordlab-sweep",
+                    more=more,
+                )
+            with tag("div.foot"):
+                _Estimate(bench)
+                with tag("div.inline"):
+                    button("Run", bench.run, "lead", disabled=running)
+                    button("Cancel", bench.cancel, disabled=not running)
+                    saver(
+                        "Save sweep file",
+                        "sweep.toml",
+                        solara.use_memo(lambda: bench.text.peek, []),
+                    )
+                    if report:
+                        saver("Report (HTML)", "report.html", report.html)
+                        saver("Summary (CSV)", "summary.csv", report.summary)
+            Message(bench.notice)
+        with tag("section.card.report"):
+            if report:
+                allowed = "allow-popups allow-popups-to-escape-sandbox"
+                tag("iframe", title="Report", sandbox=allowed, srcdoc=report.html).key("report")
+            elif running:
+                Progress(work)
+            else:
+                tag("p.hint", (work and work.error) or "The report appears here.", role="status")
+    return main

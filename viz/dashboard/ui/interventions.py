@@ -1,0 +1,85 @@
+"""The Intervene tab."""
+
+from functools import partial
+from typing import Any
+
+import solara
+
+from coordlab.viz.dashboard.desk import Desk
+from coordlab.viz.dashboard.ui.elements import Control, button, tag
+from coordlab.viz.dashboard.ui.words import field_name
+
+TOOL_HINTS = {
+    ">": "Click the agent that the arrow starts from, then the other.",
+    "-": "Click one agent, then the other.",
+    "cut": "Click an edge to cut it.",
+    "remove": "Click an agent to remove it.",
+}
+_WORDS = {
+    "shift": ("Shift demand", ""),
+    "add": ("Add an agent", ""),
+    "rate": ("Set task rate", "New task rate"),
+}
+
+
+@solara.component
+def _Action(desk: Desk, start: str, text: str, label: str, example: str, hint: str = "") -> Any:
+    """A button, and with a `label` a box for what follows `start`."""
+    typed = solara.use_reactive(example)
+
+    def act(rest: str) -> None:
+        desk.intervene(f"{start} {rest}".strip())
+
+    with tag("div.inline") as main:
+        if label:
+            Control("text", label, typed.value, typed.set, act, more={"placeholder": hint})
+        button(text, lambda: act(typed.peek()))
+    return main
+
+
+@solara.component
+def Interventions(desk: Desk) -> Any:
+    """Tools that act on a click, buttons that change the world, and what has been done."""
+    state = desk.state.value
+    run, kinds = state.run, state.run["interventions"]
+    if not kinds:
+        return tag("p.hint", "This model takes no interventions.")
+    ranked = "hierarchy" in run["backdrops"][0]["legend"]
+    tools = {
+        ">": ("link", "Make superior" if ranked else "Draw an edge"),
+        "-": ("link", "Make peers" if ranked else "Draw both ways"),
+        "cut": ("cut", "Cut an edge"),
+        "remove": ("remove", "Remove an agent"),
+    }
+    clicked = {tool: text for tool, (kind, text) in tools.items() if kind in kinds}
+    others = {k: each for k, each in kinds.items() if k not in ("link", "cut", "remove")}
+    with tag("div") as main:
+        tag("p.hint", "These act now, and become part of the run and its link.")
+        if clicked:
+            tag("h3", "Choose a tool, then click the graph")
+        with tag("div.inline"):
+            for tool, text in clicked.items():
+                choose = partial(desk.update, tool="" if tool == state.tool else tool, held=None)
+                button(text, choose, pressed=tool == state.tool)
+        if others:
+            tag("h3", "Change the world")
+        for kind, each in others.items():
+            text, label = _WORDS.get(kind, (field_name(kind), f"{field_name(kind)} what"))
+            argument = each["example"].removeprefix(kind).strip()
+            _Action(desk, kind, text, argument and label, argument)
+        tag("h3", "Or type one")
+        _Action(
+            desk, "", "Apply", "Intervention in words", "", next(iter(kinds.values()))["example"]
+        )
+        made = [
+            f"{desk.side_name(k)}{run['unit']} {step}: {action}"
+            for k, side in enumerate(run["sides"])
+            for step, action in side["events"]
+        ]
+        if made:
+            tag("h3", "In this run")
+            tag("ul.events", *(tag("li", text) for text in made))
+            with tag("div.inline"):
+                button("Undo the last", desk.undo, disabled=not state.past)
+                button("Clear and start again", desk.clear)
+    return main

@@ -1,0 +1,129 @@
+"""The Settings tab: a control for each parameter, made from the model's descriptions."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import solara
+
+from coordlab.model.core.parameters import Description, Parameters
+from coordlab.viz.dashboard.desk import Desk
+from coordlab.viz.dashboard.ui.elements import Control, button, tag, upload
+from coordlab.viz.dashboard.ui.words import choice_name, field_name
+from coordlab.viz.dashboard.uploads import TAKES_FILES
+
+_TYPE_EDGES = "type edges"
+SEED = Description(
+    name="seed",
+    help="One seed decides a run. Both sides share it.",
+    kind="int",
+    default=1,
+    low=0,
+    high=None,
+    choices=[],
+    main=False,
+    only_with={},
+)
+
+
+def choices_of(field: Description) -> list[str]:
+    """The values that a menu offers."""
+    return ["True", "False"] if field["kind"] == "bool" else field["choices"]
+
+
+def _slider(field: Description, value: Any) -> dict[str, float] | None:
+    """A wide range is cut to its useful part. The box beside it takes any value."""
+    low, high = field["low"], field["high"]
+    if not field["main"] or low is None or high is None:
+        return None
+    held = value if isinstance(value, int | float) else 0
+    top = min(high, max(4 * float(field["default"] or 0), held, 40 if low else 200))
+    return {"min": low, "max": top, "step": 1 if field["kind"] == "int" else (top - low) / 100}
+
+
+@solara.component
+def Input(
+    parameters: type[Parameters], field: Description, value: Any, on_edit: Callable[[str], None]
+) -> Any:
+    """A menu, a number with its slider, or a line of text."""
+    typing = solara.use_reactive(False)
+    name, label, choices = field["name"], field_name(field["name"]), choices_of(field)
+    text = "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
+    about = {"name": name, "aria-describedby": f"help-{name}"}
+
+    def edited(typed: str) -> None:
+        typing.set(typed == _TYPE_EDGES)
+        if typed != _TYPE_EDGES:
+            on_edit(typed)
+
+    if field["kind"] in ("int", "float"):
+        steps = {"step": 1 if field["kind"] == "int" else "any", "placeholder": "automatic"}
+        more = about | steps | {"min": field["low"], "max": field["high"]}
+        return Control("number", label, text, edited, slider=_slider(field, value), more=more)
+    if typing.value or not choices:
+        hint = {"placeholder": "1-2,3>1"} if typing.value else {}
+        return Control("text", label, "" if text in choices else text, edited, more=about | hint)
+    unset = [""] * (field["default"] is None)
+    options = [
+        (x, choice_name(parameters, field, x)) for x in dict.fromkeys([*unset, *choices, text])
+    ]
+    typed = [(_TYPE_EDGES, "Type edges…")] * (name == "graph")
+    return Control("select", label, text, edited, options=[*options, *typed], more=about)
+
+
+def applies(field: Description, values: Mapping[str, Any]) -> bool:
+    """Whether one of the chosen methods has this option. A value may be a list of methods."""
+
+    def chosen(slot: str) -> list[Any]:
+        return values[slot] if isinstance(values[slot], list) else [values[slot]]
+
+    own = all(
+        any(x in methods for x in chosen(slot)) for slot, methods in field["only_with"].items()
+    )
+    return own and field["name"] not in ("events", "collect_agents")
+
+
+@solara.component
+def _Field(desk: Desk, field: Description, value: Any) -> Any:
+    name = field["name"]
+    with tag("div.field") as main:
+        tag("span", field_name(name), title=name)
+        Input(desk.parameters, field, value, partial(desk.edit, name))
+        tag("small", field["help"], id=f"help-{name}")
+        if suffixes := TAKES_FILES.get(name):
+            upload(
+                f"Upload {name}", suffixes, desk.session, desk.notice, partial(desk.upload, name)
+            )
+    return main
+
+
+@solara.component
+def Settings(desk: Desk) -> Any:
+    """They edit a draft until Reset."""
+    state, more = desk.state.value, solara.use_reactive(False)
+    draft, sides = state.draft[state.side], state.run["sides"]
+    values = sides[min(state.side, len(sides) - 1)]["resolved"] | draft
+    fields = [each for each in state.run["fields"] if applies(each, values)]
+
+    def show(main: bool) -> None:
+        for field in fields:
+            name = field["name"]
+            if main == bool(field["main"] or (name == "colours" and draft.get(name))):
+                _Field(desk, field, values.get(name, field["default"])).key(name)
+
+    with tag("div.settings") as main:
+        with tag("div.inline"):
+            for side in range(2) if len(sides) > 1 else ():
+                choose = partial(desk.update, side=side)
+                button(f"Side {'AB'[side]}", choose, pressed=side == state.side).key(str(side))
+            words = "Stop comparing" if len(sides) > 1 else "Compare two settings"
+            button(words, desk.compare).key("compare")
+        tag("p.hint", "Once a run has started, these act on Reset.")
+        _Field(desk, SEED, state.seed)
+        with tag("div"):
+            show(main=True)
+        button("More settings", lambda: more.set(not more.value), pressed=more.value)
+        with tag("div"):
+            if more.value:
+                show(main=False)
+    return main

@@ -1,0 +1,170 @@
+"""Agents, edges and tokens on matplotlib's axes, as the page draws them."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+
+from coordlab.model.core.snapshot import Edge, Node, Snapshot
+from coordlab.viz.figures.style import INK, MUTED, dashes, short
+from coordlab.viz.layout import Layout
+from coordlab.viz.palette import ACTIONS, EDGES, LIGHT
+
+_TOKENS = {
+    "travelling": ("token", "o", LIGHT["token"]),
+    "accepted": ("working", "s", MUTED),
+    "expired": ("expired", "X", LIGHT["bad"]),
+}
+_WIDE = 1.3
+
+
+def key(legend: Mapping[str, str]) -> list[Line2D]:
+    """The handles for a model's legend."""
+    marks = {kind: (marker, colour) for kind, marker, colour in _TOKENS.values()}
+    marks["load"] = "o", LIGHT["load"]
+    handles = []
+    for kind, text in legend.items():
+        if style := EDGES.get(kind):
+            line: dict[str, Any] = {"lw": 7 if style.band else 2, "ls": dashes(style.dash)}
+            marker, colour = ">" * style.arrow, LIGHT[style.colour]
+        elif kind in marks:
+            line, (marker, colour) = {"ls": ""}, marks[kind]
+        else:
+            continue
+        handles.append(Line2D([], [], color=colour, marker=marker, label=text, **line))
+    return handles
+
+
+def draw_matrix(axes: Axes, edges: list[Edge], labels: dict[int, str]) -> None:
+    """The cell in a row and a column is the edge from one agent to the other."""
+    index = {number: k for k, number in enumerate(labels)}
+    picture = np.ones((len(index), len(index), 3))
+    for kind, style in EDGES.items():
+        colour = np.array(to_rgb(LIGHT[style.colour]))
+        for edge in (edge for edge in edges if edge.kind == kind):
+            a, b = index[edge.source], index[edge.target]
+            for cell in [(a, b)] if style.arrow else [(a, b), (b, a)]:
+                picture[cell] += edge.strength * (colour - picture[cell])
+    axes.imshow(picture, interpolation="nearest")
+    every = math.ceil(len(index) / 20)
+    ticks = range(0, len(index), every), [short(x, 12) for x in labels.values()][::every]
+    axes.set_xticks(*ticks, size=8)
+    axes.set_yticks(*ticks, size=8)
+    axes.grid(False)
+
+
+def draw_graph(
+    axes: Axes,
+    snapshot: Snapshot,
+    layout: Layout,
+    labels: dict[int, str],
+    beneath: list[Edge],
+    scale: float = 1.0,
+    mode: str = "traffic",
+    hidden: Collection[str] = (),
+) -> None:
+    """Draw agents, edges and tokens."""
+    if not (nodes := snapshot["nodes"]):
+        axes.set_axis_off()
+        return
+    homes = layout.spots(mode, [node.number for node in nodes], snapshot["edges"])
+    place = {number: np.multiply(home, (_WIDE, 1)) for number, home in homes.items()}
+    edges = [edge for edge in [*beneath, *snapshot["edges"]] if edge.kind not in hidden]
+    radius = min(0.13, 0.42 / math.sqrt(len(nodes)))
+    _draw_edges(axes, edges, place, layout, radius, scale)
+    sizes = np.array([layout.sizes.get(node.number, 1) for node in nodes])
+    _draw_nodes(axes, nodes, place, labels, sizes * radius * 250 * scale)
+    for state, (_, marker, colour) in _TOKENS.items():
+        spots = [
+            place[token.at]
+            + radius * np.array([np.cos(token.number * 2.4), np.sin(token.number * 2.4)])
+            if state == "accepted"
+            else 0.65 * place[token.at] + 0.35 * place.get(token.came_from, place[token.at])
+            for token in snapshot["tokens"]
+            if token.state == state and token.at in place
+        ]
+        if spots:
+            axes.scatter(
+                [spot[0] for spot in spots],
+                [spot[1] for spot in spots],
+                s=(radius * (55 if state == "accepted" else 110)) ** 2,
+                marker=marker,
+                c=colour,
+                edgecolors=INK,
+                linewidths=0.5,
+                zorder=5,
+            )
+    axes.set(xlim=(-_WIDE - 0.2, _WIDE + 0.2), ylim=(1.2, -1.2), aspect="equal")
+    axes.axis("off")
+
+
+def _draw_edges(
+    axes: Axes,
+    edges: list[Edge],
+    place: dict[int, Any],
+    layout: Layout,
+    radius: float,
+    scale: float,
+) -> None:
+    for kind, style in EDGES.items():
+        if not (chosen := [edge for edge in edges if edge.kind == kind]):
+            continue
+        ends = np.array([[place[edge.source], place[edge.target]] for edge in chosen])
+        colour = LIGHT[style.colour]
+        if style.band:
+            widths = [edge.strength * radius * scale * 100 * style.band for edge in chosen]
+        else:
+            widths = [radius * 14 * min(0.3 + 0.7 * layout.width(edge), 4) for edge in chosen]
+        pens = {"colors": colour, "linewidths": widths, "linestyles": [dashes(style.dash)]}
+        axes.add_collection(LineCollection(list(ends), zorder=2 - bool(style.band), **pens))
+        if style.arrow:
+            heading = ends[:, 1] - ends[:, 0]
+            heading *= radius / np.linalg.norm(heading, axis=1, keepdims=True)
+            tips = ends[:, 1] - 1.05 * heading * [[layout.sizes.get(x.target, 1)] for x in chosen]
+            axes.quiver(
+                *tips.T,
+                *heading.T,
+                color=colour,
+                angles="xy",
+                scale_units="xy",
+                scale=1,
+                pivot="tip",
+                units="xy",
+                width=radius / 8,
+                headwidth=5,
+                headlength=7,
+                headaxislength=6,
+                zorder=2,
+            )
+
+
+def _draw_nodes(
+    axes: Axes, nodes: list[Node], place: dict[int, Any], labels: dict[int, str], sizes: Any
+) -> None:
+    x, y = np.transpose(list(place.values()))
+    fills = [
+        "white" if node.action is None else ACTIONS[node.action % len(ACTIONS)][0] for node in nodes
+    ]
+    axes.scatter(x, y, s=sizes**2, c=fills, edgecolors=INK, linewidths=1, zorder=3)
+    loads = [(node.load or 0.0) * (node.action is None) for node in nodes] * (0.9 * sizes) ** 2
+    axes.scatter(x, y, s=loads, c=LIGHT["load"], linewidths=0, zorder=3)
+    for node, size in zip(nodes, sizes, strict=True) if len(nodes) <= 60 else []:
+        spot, name = place[node.number], short(labels[node.number], 12)
+        inside = name if node.action is None else short(node.text, 5)
+        colour = INK if node.action is None else ACTIONS[node.action % len(ACTIONS)][1]
+        axes.annotate(
+            inside, spot, ha="center", va="center", size=size * 0.45, color=colour, zorder=4
+        )
+        if node.action is not None:
+            axes.annotate(
+                name,
+                spot,
+                (size * 0.5, size * 0.45),
+                textcoords="offset points",
+                size=max(7, size * 0.35),
+            )

@@ -1,0 +1,71 @@
+"""The colours and the kinds of edge, for the page and for matplotlib alike.
+
+The colours are Okabe and Ito's, which colour-blind viewers can tell apart. Dashes, letters and
+shapes repeat whatever colour says.
+"""
+
+from typing import NamedTuple
+
+THEMES = {
+    # Name: (light, dark)
+    "page": ("#f2f4f7", "#0f131a"),
+    "card": ("#ffffff", "#181e28"),
+    "ink": ("#1c2330", "#e9edf3"),
+    "muted": ("#5b6575", "#9ca8ba"),
+    "line": ("#e1e5eb", "#2b3442"),
+    "band": ("#dde2ea", "#2f3a4b"),
+    "accent": ("#0067a3", "#6cc0f2"),
+    "on-accent": ("#ffffff", "#0b1622"),
+    "soft": ("#e5f1f9", "#1d3244"),
+    "focus": ("#f5d442", "#a88d10"),
+    "peer": ("#0072b2", "#56b4e9"),
+    "follows": ("#b5508b", "#e39bc5"),
+    "evidence": ("#8ddcc5", "#1c6756"),
+    "token": ("#f0a202", "#ffbe33"),
+    "load": ("#8ccdf3", "#1f6ea3"),
+    "good": ("#00805d", "#3ddba8"),
+    "bad": ("#c74e00", "#ff8a4a"),
+    "series0": ("#0072b2", "#56b4e9"),
+    "series1": ("#c45500", "#ff9a52"),
+    "series2": ("#009e73", "#3ddba8"),
+    "series3": ("#5b6575", "#9ca8ba"),
+}
+LIGHT, DARK = ({name: pair[k] for name, pair in THEMES.items()} for k in range(2))
+
+ACTIONS = (
+    ("#0072b2", "#ffffff"),
+    ("#e69f00", "#111111"),
+    ("#009e73", "#ffffff"),
+    ("#cc79a7", "#111111"),
+    ("#56b4e9", "#111111"),
+    ("#d55e00", "#ffffff"),
+    ("#f0e442", "#111111"),
+    ("#777777", "#ffffff"),
+)
+"""The colour of each action, and a readable one for its name on top."""
+
+DASHES = ((), (7, 4), (2, 3), (9, 3, 2, 3))
+
+
+class EdgeStyle(NamedTuple):
+    """How one kind of edge is drawn."""
+
+    colour: str
+    dash: tuple[int, ...] = ()
+    arrow: bool = False
+    bend: float = 0.0
+    band: float = 0.0
+    """For a band beneath the lines, its full width in radii of an agent."""
+    link: bool = False
+    """Whether it is a link of an organisation, which carries traffic."""
+
+
+EDGES = {
+    "constraint": EdgeStyle("band", band=1.1),
+    "evidence": EdgeStyle("evidence", band=0.6),
+    "peer": EdgeStyle("peer", (5, 4), link=True),
+    "hierarchy": EdgeStyle("muted", arrow=True, link=True),
+    "watches": EdgeStyle("ink", arrow=True, bend=0.07),
+    "follows": EdgeStyle("follows", (2, 4), arrow=True, bend=0.16),
+}
+"""In the order of drawing."""

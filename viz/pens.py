@@ -1,0 +1,72 @@
+"""Which charts a model offers, and the lines in each, for the page and for matplotlib alike."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from coordlab.model import LabModel
+from coordlab.model.core.snapshot import Curve, in_words
+from coordlab.viz.camera import columns
+
+Band = dict[str, list[float | None]]
+"""Of many runs: each `step`, a column's mean there, and under `COLUMN_ci95` its half-width."""
+
+
+class Pen(TypedDict):
+    """One line: a column of one side."""
+
+    label: str
+    side: int
+    column: str
+    colour: int
+    dash: int
+
+
+class Chart(TypedDict):
+    """Lines that share an axis."""
+
+    title: str
+    pens: list[Pen]
+
+
+def charts(models: Sequence[LabModel[Any]]) -> dict[str, Chart]:
+    """The model's own charts, by their columns joined with +, and then each column alone."""
+    first = models[0]
+    curves = {"+".join(curve.columns): curve for curve in first.curves}
+    for name in columns(first):
+        words = first.words.get(name, name.replace("_", " ").capitalize())
+        taken = words in (curve.label for curve in curves.values())
+        curves.setdefault(name, Curve(f"{words} ({name})" if taken else words, {name: name}))
+    minimise = all(model.setup.minimise for model in models)
+    return {
+        name: Chart(title=curve.title(minimise), pens=_pens(curve, models))
+        for name, curve in curves.items()
+    }
+
+
+def usual(model: LabModel[Any]) -> list[str]:
+    """The names of the charts that are shown at first."""
+    return ["+".join(curve.columns) for curve in model.curves]
+
+
+def _pens(curve: Curve, models: Sequence[LabModel[Any]]) -> list[Pen]:
+    """Alone, each column has its colour. Comparing, each side has its colour."""
+    moving = [name for name in curve.columns if name not in curve.levels]
+    pens = []
+    for side in range(len(models)):
+        for k, name in enumerate(moving):
+            pen = Pen(label=curve.columns[name], side=side, column=name, colour=k, dash=k)
+            if len(models) > 1:
+                label = "AB"[side] + (f" {pen['label']}" if len(moving) > 1 else "")
+                pen.update({"label": label, "colour": side, "dash": side + 2 * k})
+            pens.append(pen)
+    for name in curve.levels:
+        sides = {model.row[name]: side for side, model in enumerate(models)}
+        for side in (side for value, side in sides.items() if value is not None):
+            label = (f"{'AB'[side]} " if len(sides) > 1 else "") + curve.columns[name]
+            pens.append(Pen(label=label, side=side, column=name, colour=3, dash=2))
+    return pens
+
+
+def unit(model: LabModel[Any]) -> str:
+    """The model's word for a step."""
+    return in_words("step", model.words)

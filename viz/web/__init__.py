@@ -1,0 +1,51 @@
+"""The Vue components in this folder, as Solara components. Each script is one ES module."""
+
+import functools
+import graphlib
+import json
+import re
+from importlib.metadata import files
+from pathlib import Path
+from typing import Any
+
+import ipyvue
+import solara
+
+from coordlab.viz import palette
+
+_WEB = Path(__file__).parent
+
+
+def _palette_module() -> str:
+    """The palette's names as exports. Loading it also adds the style sheet."""
+    themes = {".coordlab": palette.LIGHT, ".theme--dark .coordlab": palette.DARK}
+    css = "".join(
+        f"{selector} {{{''.join(f'--{name}:{value};' for name, value in colours.items())}}}"
+        for selector, colours in themes.items()
+    ) + (_WEB / "style.css").read_text(encoding="utf-8")
+    exports = {name: getattr(palette, name) for name in ("LIGHT", "DARK", "ACTIONS", "DASHES")}
+    exports["EDGES"] = {kind: style._asdict() for kind, style in palette.EDGES.items()}
+    lines = [f"export const {name} = {json.dumps(value)};" for name, value in exports.items()]
+    sheet = f"document.head.appendChild(document.createElement('style')).append({json.dumps(css)});"
+    return "\n".join([*lines, sheet])
+
+
+@functools.cache
+def define_modules() -> None:
+    """Offer the modules to every browser, once."""
+    code = {path.stem: path.read_text(encoding="utf-8") for path in _WEB.glob("*.js")}
+    code["palette"] = _palette_module()
+    imports = {name: re.findall(r'from "coordlab/(\w+)"', text) for name, text in code.items()}
+    if not solara._using_solara_server():
+        (chart,) = (x for x in files("solara-assets") or () if x.name == "echarts.esm.min.js")
+        ipyvue.define_module("echarts", Path(str(chart.locate())), dependencies=[])
+    outside = [] if solara._using_solara_server() else ["echarts"]
+    for name in graphlib.TopologicalSorter(imports).static_order():
+        needs = [*outside, *(f"coordlab/{each}" for each in imports[name])]
+        ipyvue.define_module(f"coordlab/{name}", code=code[name], dependencies=needs)
+
+
+def vue(module: str, export: str) -> Any:
+    """Decorates a signature: its arguments are the component's data, and `event_*` its methods."""
+    define_modules()
+    return solara.component_vue(esm_module=f"coordlab/{module}", esm_export=export, vuetify=False)

@@ -1,0 +1,157 @@
+// A line chart, drawn by ECharts. A line is {label, colour, dash, points}, and may have a band of [step, mean, half].
+import { DASHES } from "coordlab/palette";
+import { Themed, formatted, whole } from "coordlab/theme";
+
+const MOST_POINTS = 1000;
+let library; // Solara's server has it among its assets. A notebook is sent it as a module.
+
+// The lines of a chart's pens, from each side's rows up to a step.
+export function linesOf(pens, columns, rows, step, bands = []) {
+  return pens.map(({ side, column, ...pen }) => {
+    const [k, count] = [columns.indexOf(column), Math.min(step + 1, rows[side].length)];
+    const every = Math.ceil(count / MOST_POINTS);
+    const points = rows[side]
+      .slice(0, count)
+      .flatMap((row, at) => (at % every && at < count - 1 ? [] : [[at, row[k]]]));
+    const { step: steps, [column]: means, [`${column}_ci95`]: halves } = bands[side] ?? {};
+    return Object.freeze({ ...pen, points, band: means?.map((mean, j) => [steps[j], mean, halves[j]]) });
+  });
+}
+
+function seriesOf({ label, colour, dash, points, band }, k, colours, scale) {
+  const color = colours[`series${colour % 4}`];
+  const line = (id, data, width, more) => {
+    const lineStyle = {
+      width: width * scale,
+      type: dash % 4 ? DASHES[dash % 4] : "solid",
+      opacity: width < 2 ? 0.5 : 1,
+    };
+    return {
+      id: `${k} ${id}`,
+      name: label,
+      type: "line",
+      symbol: "none",
+      silent: true,
+      color,
+      data,
+      lineStyle,
+      ...more,
+    };
+  };
+  if (!band) return [line("run", points, 2)];
+  const part = (value) => band.map(([step, mean, half]) => [step, mean === null ? null : value(mean, half)]);
+  const stacked = { stack: `band ${k}`, stackStrategy: "all", tooltip: { show: false } };
+  return [
+    line("run", points, 1), // Beside the mean of many runs, the one run steps back.
+    line(
+      "mean",
+      part((mean) => mean),
+      2.6,
+      { name: `${label}, mean` },
+    ),
+    line(
+      "low",
+      part((mean, half) => mean - half),
+      0,
+      stacked,
+    ),
+    line(
+      "span",
+      part((mean, half) => 2 * half),
+      0,
+      { ...stacked, areaStyle: { opacity: 0.25 } },
+    ),
+  ];
+}
+
+export const Chart = {
+  mixins: [Themed],
+  props: ["title", "unit", "lines", "last", "marks"],
+  data: () => ({ large: false }),
+  template: /* HTML */ `
+    <figure class="chart" :class="{ large }" @keydown.esc="large = false">
+      <figcaption>
+        <b>
+          {{ title }}
+          <slot></slot>
+        </b>
+        <button :aria-label="'Enlarge ' + title" :aria-pressed="String(large)" title="Enlarge" @click="large = !large">
+          ⤢
+        </button>
+      </figcaption>
+      <div class="surface">
+        <div ref="box" role="img" :aria-label="'Chart: ' + title + ', by ' + unit" @click="seek"></div>
+      </div>
+    </figure>
+  `,
+  watch: { lines: "draw", colours: "draw" },
+  beforeDestroy() {
+    this.chart?.dispose();
+  },
+  methods: {
+    async resize() {
+      const assets = window.solara?.cdn && new URL(window.solara.cdn, location);
+      library ??= import(assets ? `${assets}/echarts@5.4.0/dist/echarts.esm.min.js` : "echarts");
+      const [echarts, { box }] = [await library, this.$refs];
+      if (!box?.clientHeight) return;
+      this.chart = box.chart ??= echarts.init(box);
+      this.chart.resize();
+      this.draw();
+    },
+    seek({ offsetX, offsetY }) {
+      if (!this.chart?.containPixel("grid", [offsetX, offsetY])) return;
+      this.$emit("seek", Math.round(this.chart.convertFromPixel("xAxis", offsetX)));
+    },
+    draw() {
+      if (!this.chart) return;
+      const { ink, muted, line, card, bad } = this.colours;
+      const scale = this.large && this.chart.getWidth() > 600 ? 1.6 : 1;
+      const text = { color: muted, fontSize: 13 * scale };
+      const axis = {
+        type: "value",
+        axisLabel: { ...text, formatter: formatted, hideOverlap: true },
+        nameTextStyle: text,
+      };
+      const marks = { symbol: "none", silent: true, label: { show: false }, lineStyle: { color: bad, type: "solid" } };
+      const series = this.lines.flatMap((each, k) => seriesOf(each, k, this.colours, scale));
+      series.push({
+        id: "marks",
+        type: "line",
+        markLine: { ...marks, data: (this.marks ?? []).map((xAxis) => ({ xAxis })) },
+      });
+      const option = {
+        animation: false,
+        grid: { left: 4, right: 48 * scale, top: 26 * scale, bottom: 2, containLabel: true },
+        legend: {
+          type: "scroll",
+          left: 0,
+          padding: 2,
+          itemHeight: 0,
+          textStyle: text,
+          data: this.lines.map((each) => each.label),
+        },
+        tooltip: {
+          trigger: "axis",
+          confine: true,
+          className: "tip",
+          backgroundColor: card,
+          textStyle: { ...text, color: ink },
+          valueFormatter: formatted,
+          axisPointer: { label: { formatter: ({ value }) => `${this.unit} ${whole(value)}` } },
+        },
+        xAxis: {
+          ...axis,
+          name: this.unit,
+          nameGap: 14 * scale,
+          min: 0,
+          max: this.last,
+          splitLine: { show: false },
+          axisLine: { onZero: false },
+        },
+        yAxis: { ...axis, scale: true, splitNumber: this.large ? 6 : 3, splitLine: { lineStyle: { color: line } } },
+        series,
+      };
+      this.chart.setOption(option, { replaceMerge: "series" });
+    },
+  },
+};

@@ -1,0 +1,69 @@
+// One native input for the Python forms. Vuetify's menus fail accessibility checks, and its file drop has no keys.
+
+// `kind` is select, textarea, file or a type of input. What is being typed stays until it is sent.
+export const Control = {
+  data: () => ({ typed: null }),
+  template: /* HTML */ `
+    <label v-if="kind === 'file'" class="file">
+      {{ label }}
+      <input type="file" v-bind="more" :aria-label="label" @change="upload" />
+    </label>
+    <label v-else-if="kind === 'checkbox'" class="tick">
+      <input type="checkbox" v-bind="more" :checked="value" @change="edited($event.target.checked)" />
+      {{ label }}
+    </label>
+    <div v-else class="control">
+      <select v-if="kind === 'select'" v-bind="common" :value="shown" @change="send">
+        <option v-for="[each, text] in options" :value="each">{{ text }}</option>
+      </select>
+      <textarea v-else-if="kind === 'textarea'" v-bind="common" :value="shown" @input="type" @change="send"></textarea>
+      <input v-else :type="kind" v-bind="common" :value="shown" @input="type" @change="send" @keydown.enter="enter" />
+      <input
+        v-if="slider"
+        type="range"
+        v-bind="slider"
+        :value="shown"
+        tabindex="-1"
+        aria-hidden="true"
+        @input="type"
+        @change="send"
+      />
+    </div>
+  `,
+  computed: {
+    common() {
+      return { "aria-label": this.label, ...this.more };
+    },
+    shown() {
+      return this.typed ?? this.value;
+    },
+  },
+  watch: {
+    // Python has answered an edit. Someone who has typed on since then keeps their text.
+    revision() {
+      if (this.typed === this.sent) this.typed = null;
+    },
+    shown: {
+      immediate: true,
+      handler(text) {
+        if (this.store) sessionStorage.setItem(this.store, text);
+      },
+    },
+  },
+  methods: {
+    type({ target }) {
+      this.typed = target.value;
+    },
+    send({ target }) {
+      this.edited((this.typed = this.sent = target.value));
+    },
+    enter({ target }) {
+      this.entered(target.value);
+    },
+    async upload({ target }) {
+      const [file] = target.files;
+      if (file) this.edited({ name: file.name, size: file.size }, [await file.slice(0, this.value + 1).arrayBuffer()]);
+      target.value = "";
+    },
+  },
+};

@@ -1,0 +1,106 @@
+// What the player shares with widgets elsewhere on the page: a look inside, and the link to this moment.
+import { Chart } from "coordlab/chart";
+import { formatted } from "coordlab/theme";
+
+const boards = new Map();
+
+// Widgets with the same `desk` have the same `board`.
+export const OnBoard = {
+  data: () => ({ board: null }),
+  created() {
+    if (!boards.has(this.desk)) boards.set(this.desk, { inspection: null, gone: false, address: "" });
+    this.board = boards.get(this.desk);
+  },
+};
+
+// Where a value lies among others, from 0 to 1.
+function share(value, among) {
+  const [low, high] = [Math.min(...among), Math.max(...among)];
+  return high > low ? (value - low) / (high - low) : 0.5;
+}
+
+const Panel = {
+  components: { Chart },
+  props: ["kind", "title", "rows", "columns", "values", "mark", "labels", "x"],
+  template: /* HTML */ `
+    <section>
+      <h3 v-if="title && kind !== 'lines'">{{ title }}</h3>
+      <dl v-if="kind === 'facts'">
+        <template v-for="[name, value] in rows">
+          <dt>{{ name }}</dt>
+          <dd>{{ value }}</dd>
+        </template>
+      </dl>
+      <p v-else-if="!known.length" class="hint">Nothing seen yet.</p>
+      <Chart v-else-if="kind === 'lines'" :title="title" :unit="x" :lines="lines" :last="values[0].length - 1" />
+      <div v-else-if="kind === 'bars'" class="bars">
+        <template v-for="(value, k) in values">
+          <span>{{ labels[k] }}</span>
+          <span><i :style="bar(value)"></i></span>
+          <span>{{ formatted(value) }}</span>
+        </template>
+      </div>
+      <table v-else class="heat">
+        <tr>
+          <td></td>
+          <th v-for="name in columns" scope="col">{{ name }}</th>
+        </tr>
+        <tr v-for="(line, row) in values">
+          <th scope="row">{{ rows[row] }}</th>
+          <td v-for="(value, k) in line" v-bind="cell(value, [row, k])">{{ formatted(value) || "·" }}</td>
+        </tr>
+      </table>
+    </section>
+  `,
+  computed: {
+    known() {
+      return this.values.flat().filter((value) => value !== null);
+    },
+    lines() {
+      return this.values.map((line, k) => ({ label: this.labels[k], colour: k, dash: k, points: [...line.entries()] }));
+    },
+  },
+  methods: {
+    formatted,
+    bar(value) {
+      const [zero, end] = [0, value].map((each) => 100 * share(each, [0, ...this.known]));
+      return { marginLeft: `${Math.min(zero, end)}%`, width: `${Math.abs(end - zero)}%` };
+    },
+    cell(value, place) {
+      if (value === null) return { class: "cell unseen", title: "Not seen yet" };
+      const background = `hsl(205 80% ${96 - 44 * share(value, this.known)}%)`;
+      return { class: ["cell", { chosen: `${place}` === `${this.mark}` }], style: { background } };
+    },
+  },
+};
+
+export const Inspector = {
+  mixins: [OnBoard],
+  components: { Panel },
+  template: /* HTML */ `
+    <div class="inspector">
+      <template v-if="board.inspection">
+        <h2>{{ board.inspection.title }}</h2>
+        <Panel v-for="(panel, k) in board.inspection.panels" :key="k" v-bind="panel" />
+      </template>
+      <p v-else-if="board.gone" class="hint">That one is not there at this step.</p>
+    </div>
+  `,
+};
+
+export const Link = {
+  mixins: [OnBoard],
+  template: /* HTML */ `
+    <div class="inline">
+      <input ref="link" readonly aria-label="Link to this run" :value="board.address" @focus="$event.target.select()" />
+      <button @click="copy">Copy</button>
+    </div>
+  `,
+  methods: {
+    copy() {
+      this.$refs.link.select();
+      document.execCommand("copy"); // The clipboard API is closed to a room served over plain HTTP.
+      this.copied();
+    },
+  },
+};

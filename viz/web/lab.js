@@ -1,0 +1,271 @@
+// A model's graphs, transport bar and charts. Python's Desk gives it the `run`, and hears what is on screen.
+import { Playing } from "coordlab/channel";
+import { Chart, linesOf } from "coordlab/chart";
+import { OnBoard } from "coordlab/inspector";
+import { Graph, GraphKey } from "coordlab/network";
+import { shortcut, tab } from "coordlab/tab";
+import { whole } from "coordlab/theme";
+
+const SPEEDS = [1, 2, 5, 10, 20, 50, 100, 200, 500];
+const BEFORE_PYTHON = ["click", "change", "keydown"];
+
+export const Lab = {
+  mixins: [Playing, OnBoard],
+  components: { Graph, GraphKey, Chart },
+  data: () => ({ view: null, selected: null, lines: [] }),
+  template: /* HTML */ `
+    <div class="watch">
+      <section class="card graph">
+        <div class="stages">
+          <div v-for="(backdrop, side) in run.backdrops" :key="run.series + 'AB'[side]" class="stage">
+            <div class="heading">
+              <b v-if="run.sides.length > 1" :class="'side' + side">{{ "AB"[side] }}</b>
+              <span :title="run.captions[side]">{{ run.captions[side] }}</span>
+              <b v-if="frame && frame.results" class="result">{{ frame.results[side] }}</b>
+            </div>
+            <Graph
+              ref="graphs"
+              :label="'Graph of agents ' + 'AB'[side]"
+              :beneath="backdrop.beneath"
+              :view="view"
+              :picture="frame && frame.pictures[side]"
+              :glide="glide"
+              v-bind="marks[side]"
+              @pick="pick(side, $event)"
+            />
+          </div>
+        </div>
+        <GraphKey v-model="view" :legend="run.legend" :modes="run.backdrops[0].modes">
+          <span class="banner" role="status">{{ banner }}</span>
+        </GraphKey>
+      </section>
+      <section class="card transport">
+        <button class="lead" title="Space" :disabled="player.playing" @click="player.play()">Play</button>
+        <button title="Space" :disabled="!player.playing && !player.goal" @click="player.pause()">Pause</button>
+        <button title="One step back (left arrow)" :disabled="!aim" @click="player.stepBy(-1)">Back</button>
+        <button title="Right arrow" :disabled="aim >= player.lastStep" @click="player.stepBy(1)">Step</button>
+        <button title="Start again with the same seed (R)" :class="{ due }" @click="restart(false)">Reset</button>
+        <button title="Start again in another random world (N)" @click="restart(true)">New seed</button>
+        <select aria-label="Speed" :value="player.speed" @change="setSpeed">
+          <option v-for="speed in speeds" :value="speed">{{ speed }} / s</option>
+        </select>
+        <div class="timeline">
+          <input
+            type="range"
+            aria-label="Timeline"
+            :max="player.lastStep"
+            :value="aim"
+            @input="player.seek(+$event.target.value)"
+          />
+          <div class="marks">
+            <i v-for="step in run.marks" :style="{ left: (100 * step) / player.lastStep + '%' }"></i>
+          </div>
+        </div>
+        <span class="counter">{{ frame ? counter : "" }}</span>
+      </section>
+      <section class="card charts" tabindex="0" aria-label="Charts">
+        <Chart
+          v-for="(name, k) in view.charts"
+          :key="k"
+          :title="run.charts[name].title"
+          :unit="run.unit"
+          :lines="lines[k] || []"
+          :last="player.lastStep"
+          :marks="run.marks"
+          @seek="player.seek($event)"
+        >
+          <select :aria-label="'Chart ' + (k + 1)" v-model="view.charts[k]">
+            <option v-for="(chart, each) in run.charts" :value="each" :label="chart.title"></option>
+          </select>
+        </Chart>
+      </section>
+    </div>
+  `,
+  created() {
+    this.view = structuredClone(this.run.view);
+    this.$watch("address", this.addressChanged, { immediate: true });
+  },
+  mounted() {
+    this.listeners = new AbortController();
+    const [root, options] = [this.$el.closest(".coordlab"), { capture: true, signal: this.listeners.signal }];
+    for (const name of BEFORE_PYTHON) root.addEventListener(name, this.report, options);
+    (this.embedded ? root : document).addEventListener("keydown", this.onKey, options);
+    document.addEventListener("coordlab-back", this.report, options);
+  },
+  beforeDestroy() {
+    this.listeners.abort();
+    clearTimeout(this.addressTimer);
+    this.board.inspection = null;
+  },
+  computed: {
+    aim() {
+      return this.player.goal?.step ?? this.player.step;
+    },
+    counter() {
+      return `${this.run.unit} ${whole(this.frame.step)} of ${whole(this.frame.last)}`;
+    },
+    speeds() {
+      return [...new Set([...SPEEDS, this.run.speed])].sort((a, b) => a - b);
+    },
+    marks() {
+      const path = this.board.inspection?.path;
+      const own = (side) => (this.selected?.side === side ? { selected: this.selected, path } : {});
+      return this.run.sides.map((_, side) => (this.held?.[0] === side ? { path: [this.held[1]] } : own(side)));
+    },
+    banner() {
+      const { playing, goal, step, lastStep, pauseAt, shortBatches } = this.player;
+      const news = [
+        [this.failed, "Stopped by an error. Press Reset."],
+        [this.tool, this.tool],
+        [goal && Math.abs(goal.step - step) + !this.frame > 1, `Going to ${this.run.unit} ${goal?.step}…`],
+        [this.due, "Press Reset to use the new settings."],
+        [step >= lastStep, "The run has ended."],
+        [step === pauseAt && !playing, "Paused here for a closer look."],
+        [playing && shortBatches > 2, "Playing as fast as the server can."],
+      ];
+      return news.find(([holds]) => holds)?.[1];
+    },
+    address() {
+      const { view, run } = this;
+      const changed = (name) => `${view[name]}` !== `${run.usual[name]}` && `${view[name]}`;
+      const more = {
+        layout: changed("layout"),
+        "view.hide": changed("hidden"),
+        "view.charts": changed("charts"),
+        step: this.aim,
+      };
+      return [
+        run.address,
+        ...Object.entries(more)
+          .filter(([, value]) => value)
+          .map(([k, value]) => `${k}=${encodeURIComponent(value)}`),
+      ].join("&");
+    },
+  },
+  watch: {
+    run(run, old) {
+      if (run.number === old.number) return;
+      const afresh = run.series !== old.series;
+      if (afresh) Object.assign(this, { frame: null, failed: false });
+      if (afresh) Object.assign(this.player, { playing: false });
+      if (afresh) this.select(0, null);
+      this.player.load(run, afresh ? 0 : 400);
+    },
+    frame(frame, old) {
+      if (!frame) return;
+      if (frame.look && frame.look.target === this.player.target) this.showLook(frame.look.inspection);
+      if (frame.notice && frame.notice !== old?.notice) this.tell(frame.notice);
+      if (!this.player.playing && !this.player.goal) this.report();
+      this.chartTimer ||= setTimeout(this.drawCharts, this.player.playing ? 250 : 0);
+    },
+    "view.charts": "drawCharts",
+    bands: "drawCharts",
+    tool() {
+      if (this.tool) this.select(0, null);
+    },
+    "player.playing": "noteAddress",
+  },
+  methods: {
+    // Python hears of the step on screen before it hears of any click, so that it acts on that step.
+    report(event) {
+      if (event?.type === "click" && event.target.closest(".solara-file-download-container")) this.player.pause();
+      if (event?.target.closest?.("a")) this.noteAddress();
+      const { playing, speed } = this.player;
+      const text = JSON.stringify({ number: this.run.number, step: this.aim, playing, speed, ...this.view });
+      if (text !== this.reported) this.moved((this.reported = text));
+    },
+    // Changing the address is costly, and Safari limits how often.
+    addressChanged() {
+      this.board.address = location.origin + this.address;
+      if (!this.player.playing) this.addressTimer = clearTimeout(this.addressTimer);
+      this.addressTimer ||= setTimeout(this.noteAddress, this.player.playing ? 3000 : 310);
+    },
+    noteAddress() {
+      this.addressTimer = clearTimeout(this.addressTimer);
+      if (!this.embedded && this.run.visit === tab.visits) history.replaceState(history.state, "", this.address);
+    },
+    setSpeed(event) {
+      this.player.speed = Number(event.target.value);
+    },
+    drawCharts() {
+      const [{ charts, columns }, { store, step }] = [this.run, this.player];
+      const bands = JSON.parse(this.bands);
+      this.chartTimer = null;
+      this.lines = this.view.charts.map((name) => linesOf(charts[name].pens, columns, store.rows, step, bands));
+    },
+    pick(side, hit) {
+      if (this.tool) this.picked({ side, hit });
+      else this.select(side, hit);
+    },
+    async select(side, hit) {
+      const target = (this.player.target = hit && Object.freeze([side, hit.kind, hit.numbers]));
+      this.selected = hit && Object.freeze({ ...hit, side });
+      if (hit?.kind !== "edge") this.lastAgent = hit?.kind === "agent" ? hit.numbers[0] : null;
+      if (!hit) return this.showLook(null);
+      const look = this.call("inspect", { step: this.player.step, target }).catch(this.tell);
+      if (!this.inspecting) this.picked({ side, hit });
+      const inspection = await look;
+      if (target === this.player.target) this.showLook(inspection);
+    },
+    showLook(inspection) {
+      const side = this.run.sides.length > 1 ? `${"AB"[this.selected?.side]} · ` : "";
+      this.board.inspection = inspection && Object.freeze({ ...inspection, title: side + inspection.title });
+      this.board.gone = Boolean(this.selected);
+    },
+    selectNext(kind, list) {
+      const stages = this.$refs.graphs.map(({ stage }) => stage);
+      const all = stages.flatMap((stage, side) => list(stage).map((numbers) => ({ side, kind, numbers })));
+      const at = all.findIndex(({ side, numbers }) => `${[side, kind, numbers]}` === `${this.player.target}`);
+      const hit = all[(at + 1) % all.length];
+      if (hit) this.select(hit.side, hit);
+    },
+    onKey(event) {
+      const { player } = this;
+      const zoom = (factor) => () => this.$refs.graphs.forEach(({ stage }) => stage.view.zoom(factor));
+      const action = {
+        " ": () => (player.playing ? player.pause() : player.play()),
+        arrowright: () => player.stepBy(1),
+        arrowleft: () => player.stepBy(-1),
+        r: () => this.restart(false),
+        n: () => this.restart(true),
+        a: () => this.selectNext("agent", (stage) => stage.nodes.map(([number]) => [number])),
+        e: () => this.selectNext("edge", (stage) => stage.pairs(this.lastAgent)),
+        k: () =>
+          this.selectNext("token", (stage) => [...stage.tokens.values()].flatMap((x) => (x.ended ? [] : [[x.number]]))),
+        "+": zoom(1.5),
+        "-": zoom(1 / 1.5),
+        escape: () => (this.tool ? this.picked(null) : this.select(0, null)),
+      }[shortcut(event)];
+      if (action) event.preventDefault();
+      action?.();
+    },
+  },
+};
+
+// The first page's network, which only plays.
+export const Showpiece = {
+  mixins: [Playing],
+  components: { Graph, GraphKey },
+  data: () => ({ view: { layout: "traffic", hidden: [] } }),
+  template: /* HTML */ `
+    <div class="card graph">
+      <Graph
+        label="Task tokens flowing through a network of agents"
+        :beneath="[]"
+        :view="view"
+        :still="true"
+        :picture="frame && frame.pictures[0]"
+        :glide="glide"
+        @pick="$refs.more.click()"
+      />
+      <GraphKey v-model="view" :legend="run.legend">
+        <a ref="more" :href="'/' + run.model" data-play hidden></a>
+        <button :disabled="player.playing" @click="player.play()">Play</button>
+        <button :disabled="!player.playing" @click="player.pause()">Pause</button>
+      </GraphKey>
+    </div>
+  `,
+  mounted() {
+    if (!matchMedia("(prefers-reduced-motion: reduce)").matches) this.player.play();
+  },
+};

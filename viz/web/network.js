@@ -1,0 +1,78 @@
+// The graph as a component, and the legend beneath it. They know no model.
+import { EDGES } from "coordlab/palette";
+import { Stage } from "coordlab/stage";
+import { Themed } from "coordlab/theme";
+
+// `view` is {layout, hidden}. `picture` is {nodes, tokens, structure}, and `glide` the ms to move there.
+export const Graph = {
+  mixins: [Themed],
+  props: ["label", "beneath", "picture", "glide", "view", "selected", "path", "still"],
+  template: /* HTML */ `
+    <div class="surface" ref="box">
+      <canvas ref="canvas" role="img" :aria-label="label" @click="pick" @mousemove="point"></canvas>
+      <b v-if="picture" class="note">{{ picture.structure.note }}</b>
+    </div>
+  `,
+  mounted() {
+    this.stage = new Stage(this.$refs.canvas, this.beneath, !this.still);
+    const follow = (source, handler) => this.$watch(source, handler, { immediate: true });
+    follow("colours", (colours) => this.stage.redraw({ colours }));
+    follow("view.hidden", (hidden) => this.stage.redraw({ hidden }));
+    follow("view.layout", (layout) => this.stage.arrange(layout));
+    follow("picture", (picture) => picture && this.stage.show(picture, this.glide));
+    follow("marks", (marks) => this.stage.mark(...marks));
+  },
+  computed: {
+    marks() {
+      return [this.selected ?? null, this.path ?? []];
+    },
+  },
+  methods: {
+    resize() {
+      this.stage.resize();
+    },
+    pick({ offsetX, offsetY }) {
+      if (!this.stage.view.dragged) this.$emit("pick", this.stage.at(offsetX, offsetY));
+    },
+    point({ offsetX, offsetY, target }) {
+      if (this.stage.edges.size < 4000) target.style.cursor = this.stage.at(offsetX, offsetY) ? "pointer" : "";
+    },
+  },
+};
+
+// It turns kinds of edge on and off, and chooses among the layouts. `v-model` is the view.
+export const GraphKey = {
+  props: ["legend", "modes", "value"],
+  data: () => ({ EDGES }),
+  template: /* HTML */ `
+    <div class="under">
+      <ul class="legend" aria-label="Legend">
+        <li v-for="(text, kind) in legend">
+          <label>
+            <input
+              v-if="kind in EDGES"
+              type="checkbox"
+              :checked="!value.hidden.includes(kind)"
+              @change="toggle(kind)"
+            />
+            <span class="key" :class="kind"></span>
+            {{ text }}
+          </label>
+        </li>
+      </ul>
+      <slot></slot>
+      <select v-if="modes" aria-label="Layout" :value="value.layout" @change="set({ layout: $event.target.value })">
+        <option v-for="(text, mode) in modes" :value="mode">{{ text }}</option>
+      </select>
+    </div>
+  `,
+  methods: {
+    set(changes) {
+      this.$emit("input", { ...this.value, ...changes });
+    },
+    toggle(kind) {
+      const { hidden } = this.value;
+      this.set({ hidden: hidden.includes(kind) ? hidden.filter((each) => each !== kind) : [...hidden, kind] });
+    },
+  },
+};

@@ -1,0 +1,134 @@
+// How edges, agents and tokens look. Each function paints what a Stage holds at one moment.
+import { ACTIONS, EDGES } from "coordlab/palette";
+
+export const MANY_EDGES = 400;
+export const FAREWELL = 650; // In ms, for a token that has ended.
+export const DIMMED = 0.15;
+const TICK = new Path2D("M-1 0 L-.3 .8 L1.1 -.9");
+const CROSS = new Path2D("M-1 -1 L1 1 M-1 1 L1 -1");
+
+export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+export const font = (size) => `600 ${size}px Inter, system-ui, sans-serif`;
+
+// The end of a long name often tells it from the others.
+export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 4)}…${text.slice(-3)}` : text);
+
+function disc(pen, x, y, radius) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  return pen;
+}
+
+export function paintEdges(pen, stage, now) {
+  const { colours, radius } = stage;
+  const [crowded, count] = [stage.nodes.length > 25, stage.edges.size];
+  const usual = crowded ? (count > MANY_EDGES ? 0.6 : 1.1) : clamp(radius / 11, 1.2, 2.2);
+  const all = stage.visibleEdges();
+  for (const [kind, style] of Object.entries(EDGES)) {
+    pen.setLineDash(count <= MANY_EDGES ? style.dash : []);
+    for (const edge of all.filter((each) => each.kind === kind)) {
+      const progress = clamp((now - edge.since) / edge.fade, 0, 1);
+      const [from, via, to] = stage.course(edge);
+      const news = style.link && progress < 1;
+      const rest = crowded && !style.band && !news ? Math.min(0.3 + 0.3 * edge.traffic, 0.9) : 1;
+      const presence = edge.leaving ? 1 - progress : news ? 1 : progress;
+      const swell = edge.leaving ? 1 : 1 + 6 * progress * (1 - progress); // A new edge catches the eye.
+      pen.strokeStyle = pen.fillStyle = colours[!news ? style.colour : edge.leaving ? "bad" : "good"];
+      pen.globalAlpha = (stage.isDimmed(edge) ? DIMMED / 2 : rest) * presence * (count > 4000 ? 0.4 : 1);
+      pen.lineWidth = style.band * radius * edge.strength || usual * Math.min(0.4 + 0.6 * edge.traffic, 5) * swell;
+      pen.beginPath();
+      pen.moveTo(from.x, from.y);
+      if (style.bend) pen.quadraticCurveTo(via.x, via.y, to.x, to.y);
+      else pen.lineTo(to.x, to.y);
+      pen.stroke();
+      if (style.arrow && count < 4000) paintArrow(pen, via, to, clamp(radius * 0.55, 4, 13));
+    }
+  }
+  pen.setLineDash([]);
+}
+
+function paintArrow(pen, from, tip, size) {
+  const angle = Math.atan2(tip.y - from.y, tip.x - from.x);
+  pen.beginPath();
+  pen.moveTo(tip.x + Math.cos(angle), tip.y + Math.sin(angle));
+  for (const side of [angle - 0.4, angle + 0.4])
+    pen.lineTo(tip.x - size * Math.cos(side), tip.y - size * Math.sin(side));
+  pen.fill();
+}
+
+export function paintPath(pen, { path, places, colours }) {
+  const stops = path.map((number) => places.get(number)).filter(Boolean);
+  Object.assign(pen, { strokeStyle: colours.focus, fillStyle: colours.focus, lineWidth: 6, lineJoin: "round" });
+  pen.beginPath();
+  stops.forEach(({ x, y }) => pen.lineTo(x, y));
+  pen.stroke();
+  for (const { x, y, radius } of stops) disc(pen, x, y, radius + 5).fill();
+}
+
+export function paintNodes(pen, { nodes, places, near, colours, height }) {
+  Object.assign(pen, { textAlign: "center", textBaseline: "middle" });
+  for (const [number, action, text, load] of nodes) {
+    const { x, y, label, radius } = places.get(number);
+    const [paint, lettering] = action === null ? [colours.card, colours.ink] : ACTIONS[action % ACTIONS.length];
+    Object.assign(pen, { fillStyle: paint, strokeStyle: colours.ink, lineWidth: radius < 8 ? 0.8 : 1.4 });
+    pen.globalAlpha = near && !near.has(number) ? DIMMED : 1;
+    if (nodes.length > 1000 && radius < 5) {
+      pen.fillStyle = action !== null ? paint : load > 0.5 ? colours.peer : colours.ink;
+      pen.fillRect(x - radius / 2, y - radius / 2, radius, radius); // Too small to show more.
+      continue;
+    }
+    disc(pen, x, y, radius).fill();
+    if (load && action === null) {
+      const level = Math.asin(1 - 2 * load); // The node fills from below, like a glass.
+      pen.fillStyle = colours.load;
+      pen.beginPath();
+      pen.arc(x, y, radius, level, Math.PI - level);
+      pen.fill();
+    }
+    disc(pen, x, y, radius).stroke();
+    if (radius < 6) continue;
+    const inside = action === null ? label : text;
+    Object.assign(pen, { fillStyle: lettering, font: font(Math.max(9, radius * (inside.length > 2 ? 0.58 : 0.85))) });
+    pen.fillText(shortened(inside, 10), x, y + 1, 1.85 * radius);
+    if (action === null || nodes.length > 60) continue;
+    const size = clamp(radius * 0.6, 10, 14);
+    const name = [shortened(label, 16), x, y + (y < height / 2 - 1 ? -1 : 1) * (radius + size * 0.8)];
+    Object.assign(pen, { font: font(size), strokeStyle: colours.card, lineWidth: 3, fillStyle: colours.ink });
+    pen.strokeText(...name);
+    pen.fillText(...name);
+  }
+}
+
+export function paintTokens(pen, { tokens, near, selected, colours, radius, nodes }, now) {
+  const size = clamp(radius * 0.32, 2.2, 7);
+  for (const token of tokens.values()) {
+    const { x, y } = token;
+    pen.globalAlpha = near && !near.has(token.at) ? DIMMED : 1;
+    if (Number.isNaN(x)) continue;
+    if (token.ended) {
+      paintEnding(pen, token, colours, size, (now - token.since) / token.farewell);
+    } else if (token.working || nodes.length > 1000) {
+      pen.fillStyle = token.working ? colours.muted : colours.token;
+      pen.fillRect(x - size * 0.6, y - size * 0.6, size * 1.2, size * 1.2);
+    } else {
+      Object.assign(pen, { fillStyle: colours.token, strokeStyle: "#3a2a00", lineWidth: 1 });
+      disc(pen, x, y, size).fill();
+      if (radius >= 8) pen.stroke();
+    }
+    if (selected?.kind === "token" && selected.numbers[0] === token.number) {
+      disc(Object.assign(pen, { strokeStyle: colours.ink, lineWidth: 2 }), x, y, size + 4).stroke();
+    }
+  }
+}
+
+// A tick that rises and fades, or a cross that swells.
+function paintEnding(pen, { state, x, y }, colours, size, progress) {
+  const done = state === "completed";
+  const reach = size * (done ? 1 : 1.3 + 1.5 * progress);
+  pen.save();
+  pen.transform(reach, 0, 0, reach, x, y - (done ? 3 * size * progress : 0));
+  Object.assign(pen, { strokeStyle: colours[done ? "good" : "bad"], lineWidth: 0.45 });
+  pen.globalAlpha *= 1 - progress * progress;
+  pen.stroke(done ? TICK : CROSS);
+  pen.restore();
+}

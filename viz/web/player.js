@@ -1,0 +1,134 @@
+// Play, pause and seek. The browser pulls frames, and the server runs only when asked.
+import { clamp } from "coordlab/paint";
+
+const MOST_FRAMES_A_SECOND = 20;
+const BATCH_SECONDS = 0.8;
+
+// `call(name, args)` asks the server. `show(frame, glide)` and `fail(error)` tell the page.
+export class Player {
+  playing = false;
+  goal = null;
+  step = 0;
+  shortBatches = 0;
+  target = null;
+  pauseAt = null;
+
+  constructor(call, show, fail) {
+    Object.assign(this, { call, show, fail });
+    // Not enumerable, so that Vue does not watch every number in it.
+    Object.defineProperty(this, "store", { value: { queue: [], rows: [], structures: {}, busy: false } });
+  }
+
+  // Takes another run, or the same one after an intervention.
+  load({ sides, lastStep, step }, glide) {
+    Object.assign(this, { lastStep, step });
+    Object.assign(this.store, { queue: [], rows: sides.map(() => []), structures: {} });
+    this.go(step, glide);
+  }
+
+  seek(step, glide = 0) {
+    if (this.playing) this.pause();
+    this.go(step, glide);
+  }
+
+  go(step, glide) {
+    this.goal = Object.freeze({ step: clamp(step, 0, this.lastStep), glide });
+    this.store.queue = [];
+    this.fetch();
+  }
+
+  stepBy(count) {
+    this.seek((this.goal?.step ?? this.step) + count, count > 0 ? 450 : 0);
+  }
+
+  play() {
+    if (this.playing) return;
+    if (this.step >= this.lastStep && !this.goal) this.go(0, 0);
+    Object.assign(this, { playing: true, due: performance.now() });
+    cancelAnimationFrame(this.animation);
+    this.tick();
+  }
+
+  // The server may answer with a later step, if going back would be slow.
+  async pause() {
+    Object.assign(this, { playing: false, goal: null });
+    const queue = (this.store.queue = []);
+    const step = await this.call("pause", { step: this.step }).catch(this.fail);
+    if (queue !== this.store.queue || this.playing || typeof step !== "number") return;
+    if (step !== this.step || this.target) this.go(step, 150);
+  }
+
+  get stride() {
+    return Math.ceil(this.speed / MOST_FRAMES_A_SECOND);
+  }
+
+  // Batches end at the same steps for all viewers, so that they ask for the same things.
+  nextSteps() {
+    const { stride, store } = this;
+    const [last, span] = [
+      store.queue.at(-1)?.step ?? this.step,
+      stride * Math.ceil((this.speed * BATCH_SECONDS) / stride),
+    ];
+    const limit = Math.min(this.lastStep, this.pauseAt > this.step ? this.pauseAt : Infinity);
+    if (!this.playing || last - this.step > span || last >= limit) return [];
+    const [after, count] = [last - (last % stride), Math.ceil((span - (last % span)) / stride)];
+    return [...new Set(Array.from({ length: count }, (_, k) => Math.min(after + (k + 1) * stride, limit)))];
+  }
+
+  async fetch() {
+    const { store, goal, target } = this;
+    const { queue, rows } = store;
+    const steps = store.busy ? [] : goal ? [goal.step] : this.nextSteps();
+    if (!steps.length) return;
+    store.busy = true;
+    const args = { steps, target, known: Object.keys(store.structures), rows: rows.map((each) => each.length) };
+    const reply = await this.call(goal?.glide ? "step" : "frames", args).catch((error) => {
+      Object.assign(this, { playing: false, goal: null });
+      this.fail(error);
+    });
+    store.busy = false;
+    if (reply && rows === store.rows) {
+      const frames = this.unpack(reply, target);
+      if (goal && this.goal) this.approach(frames[0]);
+      else if (!goal && queue === store.queue) queue.push(...frames);
+      this.shortBatches = goal || frames.length === steps.length ? 0 : this.shortBatches + 1;
+    }
+    if (reply || store.queue !== queue) this.fetch();
+    else setTimeout(() => this.fetch(), 100);
+  }
+
+  unpack({ frames, structures, rows, inspection }, target) {
+    const { store } = this;
+    const known = { ...store.structures, ...structures };
+    store.structures = Object.fromEntries(frames.at(-1).sides.map(([digest]) => [digest, known[digest]]));
+    rows.forEach((added, side) => added.forEach((row) => store.rows[side].push(row)));
+    return frames.map(({ sides, about }, k) => {
+      const pictures = sides.map(([digest, moving]) => Object.freeze({ ...moving, structure: known[digest] }));
+      return Object.freeze({ ...about, pictures, look: k === frames.length - 1 && { target, inspection } });
+    });
+  }
+
+  approach(frame) {
+    const { step, glide } = this.goal;
+    const arrived = frame.step === Math.min(step, frame.last);
+    if (arrived) Object.assign(this, { goal: null, due: performance.now() });
+    this.present(frame, arrived ? glide : 0);
+  }
+
+  present(frame, glide) {
+    Object.assign(this, { step: frame.step, lastStep: frame.last });
+    if (!this.goal && glide && (frame.step >= frame.last || frame.step === this.pauseAt)) this.playing = false;
+    this.show(frame, glide);
+  }
+
+  tick() {
+    const [now, interval, { queue }] = [performance.now(), (1000 * this.stride) / this.speed, this.store];
+    this.due = Math.max(this.due, now - (this.shortBatches > 2 ? interval : 1500)); // A short delay is made up for.
+    while (this.playing && queue.length && now >= this.due) {
+      this.due += interval;
+      this.present(queue.shift(), Math.min(interval, 900));
+    }
+    this.fetch();
+    if (this.playing) this.animation = requestAnimationFrame(() => this.tick());
+  }
+}

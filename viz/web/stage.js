@@ -1,0 +1,241 @@
+// The graph on a canvas. Frames arrive a step apart, and the stage makes the motion between them.
+import { Matrix } from "coordlab/matrix";
+import { FAREWELL, MANY_EDGES, clamp, paintEdges, paintNodes, paintPath, paintTokens } from "coordlab/paint";
+import { EDGES } from "coordlab/palette";
+import { Viewport } from "coordlab/viewport";
+
+const FADE = 900;
+const DRIFT = 900;
+
+const toEdge = ([source, target, kind, strength, traffic = 1]) => ({ source, target, kind, strength, traffic });
+
+export class Stage {
+  places = new Map();
+  edges = new Map();
+  tokens = new Map();
+  nodes = [];
+  path = [];
+  hidden = [];
+  selected = null;
+  busyUntil = 0;
+  framesDrawn = 0;
+  // Edges change seldom and agents once a step, so each is kept drawn.
+  layers = [document.createElement("canvas"), document.createElement("canvas")];
+
+  constructor(canvas, beneath, movable) {
+    Object.assign(canvas, { stage: this });
+    this.canvas = canvas;
+    this.beneath = beneath.map((edge) => ({ ...toEdge(edge), since: -Infinity, fade: 1 }));
+    this.view = new Viewport(this, movable);
+  }
+
+  resize() {
+    const [width, height, count] = [this.canvas.clientWidth, this.canvas.clientHeight, this.nodes.length || 1];
+    const ratio = Math.min(2, window.devicePixelRatio);
+    for (const each of [this.canvas, ...this.layers])
+      Object.assign(each, { width: width * ratio, height: height * ratio });
+    const radius = clamp(0.2 * Math.sqrt((width * height) / count), 3.5, Math.min(28, height / 11));
+    const margin = radius + (count <= 30 && width > 250 ? 22 : 10);
+    const wide = Math.min(width / 2 - margin, (height / 2 - margin) * (count <= 9 ? 1.5 : 2.3));
+    Object.assign(this, { width, height, ratio, radius, wide, tall: Math.min(height / 2 - margin, wide * 1.5) });
+    this.redraw();
+  }
+
+  redraw(changes) {
+    Object.assign(this, changes, { placesStale: true });
+    this.wake(0);
+  }
+
+  // Shows a frame. `glide` is the time for tokens to move, in ms; 0 jumps straight there.
+  show({ nodes, tokens, structure }, glide) {
+    const [now, counted, rewired] = [performance.now(), this.nodes.length, structure !== this.structure];
+    Object.assign(this, { nodes, structure, nodesStale: true });
+    if (counted !== nodes.length) this.resize();
+    if (!glide) [this.tokens, this.edges].forEach((each) => each.clear());
+    if (rewired || !glide) {
+      this.changeEdges(glide ? now : -Infinity, tokens.length ? FADE : clamp(3 * glide, 1, FADE));
+      this.aim(glide > 0);
+      this.mark(this.selected, this.path);
+    }
+    const [present, farewell] = [new Set(), Math.min(FAREWELL / (this.radius < 8 ? 3 : 1), 4 * glide)];
+    for (const [number, at, from, state] of tokens) {
+      const [old, ended] = [this.tokens.get(number), state === "completed" || state === "expired"];
+      present.add(number);
+      if ((old?.at === at && old.state === state) || (ended && (!glide || nodes.length > 1000))) continue;
+      const start = glide ? (old?.at ?? from) : at;
+      this.tokens.set(number, { number, at, start, state, ended, since: now, glide, farewell });
+    }
+    for (const [number, { ended, since }] of this.tokens) {
+      if (!present.has(number) && !(ended && now - since < farewell)) this.tokens.delete(number);
+    }
+    this.wake(Math.max(glide, FAREWELL));
+  }
+
+  changeEdges(since, fade) {
+    const wanted = new Map(this.structure.edges.map((edge) => [`${edge.slice(0, 3)}`, toEdge(edge)]));
+    for (const [key, edge] of wanted) {
+      const old = this.edges.get(key);
+      this.edges.set(key, old && !old.leaving ? { ...old, ...edge } : { ...edge, since, fade });
+    }
+    for (const [key, edge] of this.edges) {
+      if (!wanted.has(key) && !edge.leaving) Object.assign(edge, { leaving: true, since, fade });
+    }
+    Object.assign(this, { fadingUntil: since + fade, edgesStale: true });
+    this.wake(fade);
+  }
+
+  // Shows another layout. Dragged agents go back, and the whole picture comes into view.
+  arrange(mode) {
+    this.mode = mode;
+    for (const place of this.places.values()) place.held = null;
+    this.view.set(1, 0, 0);
+    if (this.structure) this.aim(true);
+  }
+
+  // Sends each agent towards its place. A crowd jumps there, as its edges are slow to draw.
+  aim(smoothly) {
+    const { agents, spots } = this.structure;
+    const aims = agents.map(([, , size], k) => [...(spots[this.mode] ?? spots.fixed)[k], size]);
+    if (smoothly && agents.every(([number], k) => `${this.places.get(number)?.to}` === `${aims[k]}`)) return;
+    agents.forEach(([number, label], k) => {
+      const place = this.places.get(number) ?? { now: [aims[k][0], aims[k][1], 0] };
+      this.places.set(number, Object.assign(place, { label, from: place.now, to: aims[k] }));
+    });
+    this.redraw({ driftSince: smoothly && this.edges.size < 2 * MANY_EDGES ? performance.now() : -Infinity });
+    this.wake(DRIFT);
+  }
+
+  // Lights up a path. Around a selected agent, all but its neighbours are dimmed.
+  mark(selected, path) {
+    const agent = selected?.kind === "agent" && selected.numbers[0];
+    const near = agent ? new Set([agent, ...this.pairs(agent).flat()]) : null;
+    this.edgesStale ||= `${[...(near ?? [])]}` !== `${[...(this.near ?? [])]}`;
+    Object.assign(this, { selected, near, path: agent ? [agent] : path, nodesStale: true });
+    this.wake(0);
+  }
+
+  isDimmed({ source, target }) {
+    return Boolean(this.near) && ![source, target].includes(this.selected.numbers[0]);
+  }
+
+  visibleEdges() {
+    return [...this.beneath, ...this.edges.values()].filter(({ kind }) => !this.hidden.includes(kind));
+  }
+
+  // The ends of the edges: all of them, or those of one agent.
+  pairs(agent) {
+    const ends = this.visibleEdges().flatMap(({ source, target, leaving }) => (leaving ? [] : [[source, target]]));
+    return [
+      ...new Map(ends.filter((pair) => !agent || pair.includes(agent)).map((pair) => [`${pair}`, pair])).values(),
+    ];
+  }
+
+  wake(milliseconds) {
+    this.busyUntil = Math.max(this.busyUntil, performance.now() + milliseconds);
+    this.scheduled ||= requestAnimationFrame(() => {
+      const now = performance.now();
+      this.scheduled = 0;
+      if (!this.structure || !this.width || !this.height || !this.canvas.isConnected) return;
+      this.draw(now);
+      if (now < this.busyUntil || this.placesStale || this.edgesStale) this.wake(0);
+    });
+  }
+
+  // Wipes a canvas, puts another beneath, and returns its pen.
+  pen(canvas, beneath) {
+    const pen = Object.assign(canvas.getContext("2d"), { globalAlpha: 1 });
+    pen.setTransform(this.ratio, 0, 0, this.ratio, 0, 0);
+    pen.clearRect(0, 0, this.width, this.height);
+    if (beneath) pen.drawImage(beneath, 0, 0, this.width, this.height);
+    return pen;
+  }
+
+  draw(now) {
+    const [edges, nodes] = this.layers;
+    this.framesDrawn++;
+    // On a crowded stage, fading edges are redrawn less often than tokens move.
+    if (this.placesStale || (this.edgesStale && now >= this.edgesDue)) {
+      if (this.placesStale) this.movePlaces(now);
+      for (const [key, edge] of this.edges) if (edge.leaving && now - edge.since >= edge.fade) this.edges.delete(key);
+      if (this.mode !== "matrix") paintEdges(this.pen(edges), this, now);
+      this.edgesDue = now + (this.edges.size < MANY_EDGES ? 0 : this.edges.size / 12);
+      Object.assign(this, { edgesStale: now < this.fadingUntil, nodesStale: true });
+    }
+    if (this.mode === "matrix") return new Matrix(this).draw(this.pen(this.canvas));
+    if (this.nodesStale) {
+      const pen = this.pen(nodes, edges);
+      paintPath(pen, this);
+      paintNodes(pen, this);
+      this.nodesStale = false;
+    }
+    this.moveTokens(now);
+    paintTokens(this.pen(this.canvas, nodes), this, now);
+  }
+
+  movePlaces(now) {
+    const share = clamp((now - this.driftSince) / DRIFT, 0, 1);
+    const { scale, x, y } = this.view;
+    for (const place of this.places.values()) {
+      place.now = place.to.map((to, k) => to + (place.from[k] - to) * (1 - share) ** 2);
+      const [u, v] = place.held ?? place.now;
+      place.x = x + scale * (this.width / 2 + u * this.wide);
+      place.y = y + scale * (this.height / 2 + v * this.tall);
+      place.radius = this.radius * place.now[2] * Math.sqrt(scale);
+    }
+    this.placesStale = share < 1;
+  }
+
+  // Tokens rest on the rim of their agent, each at an angle of its own.
+  moveTokens(now) {
+    for (const token of this.tokens.values()) {
+      const share = token.glide ? clamp((now - token.since) / token.glide, 0, 1) : 1;
+      const eased = share * share * (3 - 2 * share);
+      const to = this.places.get(token.at);
+      const from = this.places.get(token.start) ?? to;
+      const between = (part) => from[part] + (to[part] - from[part]) * eased;
+      const gone = !to || (token.ended && now - token.since > token.farewell);
+      token.x = gone ? NaN : between("x") + Math.cos(token.number * 2.4) * (between("radius") + 2);
+      token.y = gone ? NaN : between("y") + Math.sin(token.number * 2.4) * (between("radius") + 2);
+      token.working = token.state === "accepted" && (share === 1 || token.start === token.at);
+    }
+  }
+
+  // The ends of an edge at the rims of its nodes, and the point that its curve leans towards.
+  course({ source, target, kind }) {
+    const [a, b, { bend, band }] = [this.places.get(source), this.places.get(target), EDGES[kind]];
+    const via = { x: (a.x + b.x) / 2 + (b.y - a.y) * bend, y: (a.y + b.y) / 2 - (b.x - a.x) * bend };
+    const rim = (node) => {
+      const share = (node.radius + 2) / (Math.hypot(via.x - node.x, via.y - node.y) || 1);
+      return { x: node.x + (via.x - node.x) * share, y: node.y + (via.y - node.y) * share };
+    };
+    return band ? [a, via, b] : [rim(a), via, rim(b)];
+  }
+
+  // What lies under the pointer: a token, else an agent, else an edge.
+  at(x, y) {
+    if (this.mode === "matrix") return new Matrix(this).at(x, y);
+    const nearest = (things, distance, reach) => {
+      let best = null;
+      for (const thing of things) if (distance(thing) <= reach) [best, reach] = [thing, distance(thing)];
+      return best;
+    };
+    const from = (point) => Math.hypot(point.x - x, point.y - y);
+    const token = nearest(this.tokens.values(), from, clamp(this.radius * 0.45, 3, 9));
+    if (token) return { kind: "token", numbers: [token.number], near: token.at };
+    const node = nearest(this.nodes, ([number]) => from(this.places.get(number)) - this.places.get(number).radius, 3);
+    if (node) return { kind: "agent", numbers: [node[0]], near: node[0] };
+    const edge = nearest(this.visibleEdges(), (each) => (each.leaving ? NaN : distanceTo(this.course(each), x, y)), 7);
+    return edge && { kind: "edge", numbers: [edge.source, edge.target] };
+  }
+}
+
+// The curve is taken as two straight pieces that meet at its middle.
+function distanceTo([from, via, to], x, y) {
+  const middle = { x: (from.x + 2 * via.x + to.x) / 4, y: (from.y + 2 * via.y + to.y) / 4 };
+  const toPiece = (end) => {
+    const [dx, dy] = [middle.x - end.x, middle.y - end.y];
+    const share = clamp(((x - end.x) * dx + (y - end.y) * dy) / (dx * dx + dy * dy || 1), 0, 1);
+    return Math.hypot(end.x + share * dx - x, end.y + share * dy - y);
+  };
+  return Math.min(toPiece(from), toPiece(to));
+}

@@ -1,0 +1,85 @@
+// What only the browser's tab can do for the Python pages: links, history, the theme, and a lost connection.
+
+const REDIAL = 3000; // In ms. Left alone, Solara waits up to a minute between tries, and then gives up.
+
+// A page that has been left must not write the address.
+export const tab = { visits: 0 };
+
+// The key in small letters, unless it belongs to the control that has the focus.
+export function shortcut({ target, key, ctrlKey, metaKey, altKey }) {
+  const typing = target.matches("input:not([type=range], [type=checkbox], [type=file]), select, textarea");
+  const itsOwn =
+    key === " "
+      ? target.matches("button, a, summary, input:not([type=range])")
+      : key.startsWith("Arrow") && target.matches("input");
+  return typing || itsOwn || ctrlKey || metaKey || altKey ? "" : key.toLowerCase();
+}
+
+export const Tab = {
+  data: () => ({ lost: null }),
+  template: /* HTML */ `
+    <div>
+      <button title="T" @click="setDark(!$vuetify.theme.dark)">Light / dark</button>
+      <div v-if="lost" class="card lost" role="status">The connection is lost. The page goes on when it is back.</div>
+    </div>
+  `,
+  mounted() {
+    const saved = localStorage.getItem("coordlab-theme");
+    this.$vuetify.theme.dark = saved ? saved === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    document.documentElement.lang = "en";
+    this.listeners = new AbortController();
+    const options = { signal: this.listeners.signal };
+    window.addEventListener("popstate", () => this.open(false), options);
+    document.addEventListener("click", this.onClick, options);
+    document.addEventListener(
+      "keydown",
+      (event) => shortcut(event) === "t" && this.setDark(!this.$vuetify.theme.dark),
+      options,
+    );
+    // Solara's own root component knows how the connection stands.
+    this.$watch(() => (window.app.needsRefresh ? "gone" : window.app.connectionStatus), this.connectionChanged);
+    if (!tab.visits) this.open(false);
+  },
+  beforeDestroy() {
+    this.listeners.abort();
+  },
+  watch: {
+    // A lesson from a file has no address of its own, so the history keeps its text.
+    entry({ address, lesson }) {
+      history.pushState({ lesson }, "", address);
+      this.open(true);
+    },
+  },
+  methods: {
+    open(play) {
+      const { origin, pathname, search } = location;
+      const [lesson, sweep] = [history.state?.lesson, sessionStorage.getItem("coordlab-sweep")];
+      this.visited({ number: ++tab.visits, origin, address: pathname + search, play, lesson, sweep });
+    },
+    onClick(event) {
+      const link = event.target.closest("a[href^='/']");
+      // After a mouse click, Space must mean play or pause, not that button again.
+      if (event.detail && document.activeElement.matches("button, [role=tab]")) document.activeElement.blur();
+      if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      history.pushState(null, "", link.href);
+      this.open("play" in link.dataset);
+    },
+    setDark(dark) {
+      this.$vuetify.theme.dark = dark;
+      localStorage.setItem("coordlab-theme", dark ? "dark" : "light");
+    },
+    // After a restart of the server, the address brings back the run and its step.
+    connectionChanged(status) {
+      if (status === "gone") location.reload();
+      if (status !== "connected") {
+        const { kernel } = this.viewCtx.getView().model.widget_manager;
+        this.lost ??= setInterval(() => kernel.reconnect().catch(() => {}), REDIAL);
+      } else if (this.lost) {
+        this.lost = clearInterval(this.lost);
+        document.dispatchEvent(new Event("coordlab-back"));
+        this.reconnected();
+      }
+    },
+  },
+};
