@@ -1,6 +1,7 @@
 """What a method declares about itself: its source, its options, and what it may see."""
 
 import enum
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Generic, TypeVar
@@ -72,7 +73,8 @@ class Method:
     """The value of each option in this run."""
 
     @classmethod
-    def declared(cls) -> dict[str, Option[Any]]:
+    @functools.cache
+    def declared(cls) -> Mapping[str, Option[Any]]:
         """Its options, by name. A subclass drops one by setting that attribute to a constant."""
         members = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
         return {each.name: each for each in members.values() if isinstance(each, Option)}

@@ -26,12 +26,12 @@ def test_a_saved_model_goes_on_exactly_as_the_first_did(name, monkeypatch):
     scenario = kind.prepare(side)
     last = {"graph-learning": 6}.get(kind.name, 130)
     straight, jumping = Recording(scenario, 1), Recording(scenario, 1)
-    for step, keep in (last, False), (last // 3, True), (0, False):
-        with jumping.at(step, keep):
-            pass
-    assert last // 3 in jumping._saved
-    jumping._saved.pop(max(jumping._saved) if max(jumping._saved) > last // 3 else -1, None)
-    with jumping.at(last // 3 + 1), straight.at(last) as one, jumping.at(last) as other:
+    with jumping.at(last // 3) as camera:
+        jumping._save(camera)
+    with jumping.at(0):  # This one takes the place of the live model.
+        pass
+    with straight.at(last) as one, jumping.at(last) as other:
+        assert other is not camera
         assert one.model.datacollector.model_vars == other.model.datacollector.model_vars
         assert one.picture() == other.picture()
 
@@ -43,6 +43,9 @@ def test_a_room_computes_a_run_once_and_an_intervention_is_private(tab, steps_ma
     replies = [[each.frames(step)["frames"] for step in range(1, 41)] for each in (first, *others)]
     assert steps_made == list(range(1, 41))
     assert all(each == replies[0] for each in replies)
+    looks = [x.frames(9, 10, target=[0, "agent", [k]])["inspection"] for k, x in enumerate(others, 1)]
+    assert [look["title"] for look in looks] == [f"Agent {k}" for k in range(1, 5)]
+    assert len(steps_made) <= 40 + 10
     first.go_to(20)
     first.page.value.desk.intervene("remove 3")
     counts = [len(x.go_to(50)["frames"][0]["sides"][0][1]["nodes"]) for x in (first, *others)]

@@ -192,4 +192,10 @@ def _warm_up() -> None:
     TaskNetworkModel(n_agents=8, window=10, steps=20, run_seed=0).run_model()
     GraphLearningModel(steps=1, final_runs=1, run_seed=0).run_model()
     gc.collect()
-    gc.freeze()  # Or each full collection would stop all viewers to walk the loaded libraries.
+    calm_the_collector()
+
+
+def calm_the_collector() -> None:
+    """A full collection stops all viewers. Make those rare, and let them skip what is loaded."""
+    gc.freeze()
+    gc.set_threshold(10_000, 20, 20)

@@ -43,7 +43,9 @@ def share_key(scenario: Scenario[Any], seed: int, limits: Limits) -> str | None:
 def _recording(scenario: Scenario[Any], seed: int, limits: Limits) -> Recording:
     own, key = Recording(scenario, seed), share_key(scenario, seed, limits)
     with _sharing:
-        return _shared.setdefault(key, own) if key else own
+        found = _shared.setdefault(key, own) if key else own
+    found.shared |= found is not own
+    return found
 
 
 class Side(NamedTuple):
@@ -79,6 +81,10 @@ class Lab:
         """Where the longer side ends."""
         return max(recording.last_step for recording in self.recordings)
 
+    @property
+    def _rewinds(self) -> bool:
+        return all(recording.rewinds for recording in self.recordings)
+
     def describe(self) -> Message:
         """The model, its controls and its charts."""
         kind, fields = self.kind, self.kind.parameters_type.describe()
@@ -87,7 +93,7 @@ class Lab:
                 field["high"] = min(cap, field["high"] or math.inf)
         backdrops, models = [], []
         for recording in self.recordings:
-            with recording.at(0, keep=True) as lent:
+            with recording.at(0) as lent:
                 backdrops.append(camera.backdrop(lent.model))
                 models.append(lent.model)
         return {
@@ -96,6 +102,7 @@ class Lab:
             "unit": pens.unit(models[0]),
             "seed": self.seed,
             "speed": kind.speeds[self.limits.room],
+            "batchSeconds": 1.6 if self.limits.room and self._rewinds else 0.6,
             "fields": fields,
             "columns": camera.columns(models[0]),
             "charts": pens.charts(models),
@@ -123,16 +130,25 @@ class Lab:
         return {"sides": sides, "address": address, "lastStep": self.last_step}
 
     def frames(
-        self, steps: Sequence[int], known: Sequence[str], rows: Sequence[int], target: Target | None
+        self,
+        steps: Sequence[int],
+        gap: int,
+        known: Sequence[str],
+        rows: Sequence[int],
+        target: Target | None,
     ) -> str:
         """As JSON: the frames of as many steps as there is time for, and a look inside at the last.
 
-        The page has the `known` structures and so many `rows` of each side, and gets the others.
+        Each has the tokens that ended in the `gap` steps before. The page has the `known`
+        structures and so many `rows` of each side, and gets the others.
         """
-        deadline, frames, structures = time.monotonic() + SLICE_SECONDS, [], dict[str, str]()
-        gap = min(3, max(1, steps[-1] - steps[len(steps) - 2]))
+        deadline, structures = time.monotonic() + SLICE_SECONDS, dict[str, str]()
+        frames: list[str] = []
         for wanted in steps:
-            step = self._served = self._approach(wanted, gap, deadline)
+            self._served = self._approach(wanted, gap, deadline)
+            if frames and self._served < wanted and self._rewinds:
+                break  # No other viewer would ask for a frame on the way.
+            step = self._served
             pictures = [recording.picture(step, gap) for recording in self.recordings]
             structures |= {x.digest: x.structure for x in pictures if x.digest not in known}
             sides = ",".join(f'["{x.digest}",{x.moving}]' for x in pictures)
@@ -144,8 +160,9 @@ class Lab:
             "frames": f"[{','.join(frames)}]",
             "structures": "{" + ",".join(f'"{k}":{text}' for k, text in structures.items()) + "}",
             "rows": "[" + ",".join(f"[{','.join(each)}]" for each in added) + "]",
-            "inspection": self._inspect(step, target, keep=True),
         }
+        if step == min(steps[-1], self.last_step) or not self.limits.room:
+            parts["inspection"] = self._inspect(step, target, common=len(steps) > 1)
         return "{" + ",".join(f'"{name}":{text}' for name, text in parts.items()) + "}"
 
     def _approach(self, step: int, gap: int, deadline: float) -> int:
@@ -174,18 +191,17 @@ class Lab:
 
         The page asks for frames a little ahead. A run that is slow to rewind acts where it is.
         """
-        self.step = step if all(each.rewinds for each in self.recordings) else self._served
+        self.step = step if self._rewinds else self._served
         return self.step
 
     def inspect(self, step: int, target: Target | None) -> str:
         """As JSON, a look inside an agent, an edge or a token."""
-        return self._inspect(self.rest(step), target, keep=False)
+        return self._inspect(self.rest(step), target, common=False)
 
-    def _inspect(self, step: int, target: Target | None, keep: bool) -> str:
+    def _inspect(self, step: int, target: Target | None, common: bool) -> str:
         if target is None or target[0] >= len(self.recordings):
             return "null"
-        with self.recordings[target[0]].at(step, keep) as lent:
-            return encoded(lent.model.inspect(*target[1:]))
+        return self.recordings[target[0]].look(step, *target[1:], common)
 
     def intervene(self, step: int, action: str, only: int | None) -> Message:
         """Act on one side, or on both. It is an error only if all refuse."""

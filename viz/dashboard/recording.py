@@ -6,7 +6,7 @@ import math
 import pickle
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,11 +16,11 @@ from coordlab.experiments.running.own_code import own_classes
 from coordlab.model import InputError, LabModel
 from coordlab.model.core.events import format_events, parse_events
 from coordlab.model.core.scenario import Scenario
-from coordlab.viz.camera import Camera, Picture, row
+from coordlab.viz.camera import Camera, Picture, encoded, row
 from coordlab.viz.layout import Layout
 
 _MOST_LIVE = 4
-_MOST_BYTES = 12_000_000  # For the pictures, and again for the saved models.
+_MOST_BYTES = 12_000_000  # For each of the pictures, the looks inside and the saved models.
 _LEAST_SECONDS = 0.04  # Of stepping between two saved models.
 
 
@@ -45,6 +45,9 @@ class Recording:
         """Why an event was skipped, by its step."""
         self.rewinds = is_plain(scenario)
         """Whether models are saved. If not, an earlier step is replayed from step 0."""
+        self.shared = False
+        """Whether a second viewer has come."""
+        self._looks: LRUCache[tuple[object, ...], str] = LRUCache(_MOST_BYTES, len)
         self._lock = threading.RLock()
         self._live: list[Camera] = []
         self._saved: LRUCache[int, bytes] = LRUCache(_MOST_BYTES, len)
@@ -71,17 +74,30 @@ class Recording:
                     found = self._pictures[step, gap] = camera.picture(gap)
             return found
 
+    def look(self, step: int, kind: str, numbers: Sequence[int], common: bool) -> str:
+        """As JSON, the inspection of an agent, an edge or a token.
+
+        Getting a model to the step is the costly part. So at a `common` step, which other viewers
+        will look at too, all agents are done at once.
+        """
+        key = step, kind, *numbers
+        with self._lock:
+            if found := self._looks.get(key):
+                return found
+        with self.at(step) as camera:
+            for number in camera.model.labels() if common and self.shared and kind == "agent" else ():
+                if (step, kind, number) not in self._looks:
+                    self._looks[step, kind, number] = encoded(camera.model.inspect(kind, [number]))
+            return encoded(camera.model.inspect(kind, numbers))
+
     @contextmanager
-    def at(self, step: int, keep: bool = False) -> Iterator[Camera]:
-        """Lends a model at this step. With `keep`, a step that is replayed is saved for others."""
+    def at(self, step: int) -> Iterator[Camera]:
+        """Lends a model at this step."""
         with self._lock:
             step = min(step, self.last_step)
             camera = self._take(step)
-            replayed = camera.model.steps < step < len(self.rows)
             while camera.model.steps < step and camera.model.running:
                 self._step(camera)
-            if keep and replayed:
-                self._save(camera)
             self._live = [*self._live, camera][-(_MOST_LIVE if self.rewinds else 1) :]
             yield camera
 
@@ -123,7 +139,8 @@ class Recording:
         model = self.scenario.model(setup=self.scenario, run_seed=self.seed)
         self._first = self._first or Layout(model)
         self._settle(model)
-        return Camera(model, copy.copy(self._first))
+        self._save(camera := Camera(model, copy.copy(self._first)))
+        return camera
 
     def _step(self, camera: Camera) -> None:
         began = time.thread_time()

@@ -1,7 +1,6 @@
 """Serve the dashboard with uvicorn, for one person or for a room."""
 
 import contextlib
-import gc
 import importlib
 import ipaddress
 import os
@@ -21,7 +20,7 @@ import uvicorn
 from coordlab.experiments.running.pools import cores
 from coordlab.experiments.storage.replay import LOCAL_DASHBOARD
 from coordlab.model import InputError
-from coordlab.viz.dashboard.hosts import WorkerHost
+from coordlab.viz.dashboard.hosts import WorkerHost, calm_the_collector
 from coordlab.viz.dashboard.limits import ALONE, ROOM
 from coordlab.viz.dashboard.session import Site
 from coordlab.viz.lessons import BUILT_IN, load_lessons
@@ -124,7 +123,7 @@ def serve(
         pages.site.check_lessons(own_lessons)
         from solara.server.starlette import app
 
-        gc.freeze()  # Or each full collection would stop all viewers to walk the loaded libraries.
+        calm_the_collector()
         own = _url({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound), port)  # noqa: S104
         announce(f"Coordlab is at {own} (Ctrl-C stops it)")
         if room:

@@ -145,9 +145,10 @@ class Session:
         known: list[str],
         rows: list[Step],
         target: Target | None = None,
+        gap: Annotated[int, Field(ge=1, le=3)] = 1,
     ) -> str:
         """The frames of these steps."""
-        return self.lab.frames(steps, known, rows, target)
+        return self.lab.frames(steps, gap, known, rows, target)
 
     on_step = on_frames
     """The same for a click, which waits for no turn."""

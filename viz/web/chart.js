@@ -10,9 +10,10 @@ export function linesOf(pens, columns, rows, step, bands = []) {
   return pens.map(({ side, column, ...pen }) => {
     const [k, count] = [columns.indexOf(column), Math.min(step + 1, rows[side].length)];
     const every = Math.ceil(count / MOST_POINTS);
-    const points = rows[side]
-      .slice(0, count)
-      .flatMap((row, at) => (at % every && at < count - 1 ? [] : [[at, row[k]]]));
+    const points = Array.from({ length: count && Math.ceil((count - 1) / every) + 1 }, (_, j) => {
+      const at = Math.min(j * every, count - 1);
+      return [at, rows[side][at][k]];
+    });
     const { step: steps, [column]: means, [`${column}_ci95`]: halves } = bands[side] ?? {};
     return Object.freeze({ ...pen, points, band: means?.map((mean, j) => [steps[j], mean, halves[j]]) });
   });

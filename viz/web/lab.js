@@ -163,7 +163,10 @@ export const Lab = {
     tool() {
       if (this.tool) this.select(0, null);
     },
-    "player.playing": "noteAddress",
+    "player.playing"(playing) {
+      this.noteAddress();
+      if (!playing && !this.player.goal && this.selected) this.look(this.player.target);
+    },
   },
   methods: {
     // Python hears of the step on screen before it hears of any click, so that it acts on that step.
@@ -197,14 +200,14 @@ export const Lab = {
       if (this.tool) this.picked({ side, hit });
       else this.select(side, hit);
     },
-    async select(side, hit) {
-      const target = (this.player.target = hit && Object.freeze([side, hit.kind, hit.numbers]));
+    select(side, hit) {
       this.selected = hit && Object.freeze({ ...hit, side });
       if (hit?.kind !== "edge") this.lastAgent = hit?.kind === "agent" ? hit.numbers[0] : null;
-      if (!hit) return this.showLook(null);
-      const look = this.call("inspect", { step: this.player.step, target }).catch(this.tell);
-      if (!this.inspecting) this.picked({ side, hit });
-      const inspection = await look;
+      this.look(hit && Object.freeze([side, hit.kind, hit.numbers]));
+      if (hit && !this.inspecting) this.picked({ side, hit });
+    },
+    async look(target) {
+      const inspection = await this.player.inspect(target);
       if (target === this.player.target) this.showLook(inspection);
     },
     showLook(inspection) {

@@ -34,7 +34,7 @@ export function paintEdges(pen, stage, now) {
       const presence = edge.leaving ? 1 - progress : news ? 1 : progress;
       const swell = edge.leaving ? 1 : 1 + 6 * progress * (1 - progress); // A new edge catches the eye.
       pen.strokeStyle = pen.fillStyle = colours[!news ? style.colour : edge.leaving ? "bad" : "good"];
-      pen.globalAlpha = (stage.isDimmed(edge) ? DIMMED / 2 : rest) * presence * (count > 4000 ? 0.4 : 1);
+      pen.globalAlpha = (stage.isDimmed(edge) ? DIMMED / 2 : rest) * presence * Math.min(1, 1000 / count);
       pen.lineWidth = style.band * radius * edge.strength || usual * Math.min(0.4 + 0.6 * edge.traffic, 5) * swell;
       pen.beginPath();
       pen.moveTo(from.x, from.y);

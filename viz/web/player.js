@@ -2,7 +2,6 @@
 import { clamp } from "coordlab/paint";
 
 const MOST_FRAMES_A_SECOND = 20;
-const BATCH_SECONDS = 0.8;
 
 // `call(name, args)` asks the server. `show(frame, glide)` and `fail(error)` tell the page.
 export class Player {
@@ -20,8 +19,8 @@ export class Player {
   }
 
   // Takes another run, or the same one after an intervention.
-  load({ sides, lastStep, step }, glide) {
-    Object.assign(this, { lastStep, step });
+  load({ sides, lastStep, step, batchSeconds }, glide) {
+    Object.assign(this, { lastStep, step, batchSeconds });
     Object.assign(this.store, { queue: [], rows: sides.map(() => []), structures: {} });
     this.go(step, glide);
   }
@@ -55,7 +54,14 @@ export class Player {
     const queue = (this.store.queue = []);
     const step = await this.call("pause", { step: this.step }).catch(this.fail);
     if (queue !== this.store.queue || this.playing || typeof step !== "number") return;
-    if (step !== this.step || this.target) this.go(step, 150);
+    if (step !== this.step) this.go(step, 150);
+  }
+
+  // During play it looks at the end of a batch, where other viewers of the run look too.
+  inspect(target) {
+    this.target = target;
+    const step = this.store.queue.find((frame) => frame.look)?.step ?? this.step;
+    return target && this.call("inspect", { step, target }).catch(this.fail);
   }
 
   get stride() {
@@ -67,7 +73,7 @@ export class Player {
     const { stride, store } = this;
     const [last, span] = [
       store.queue.at(-1)?.step ?? this.step,
-      stride * Math.ceil((this.speed * BATCH_SECONDS) / stride),
+      stride * Math.ceil((this.speed * this.batchSeconds) / stride),
     ];
     const limit = Math.min(this.lastStep, this.pauseAt > this.step ? this.pauseAt : Infinity);
     if (!this.playing || last - this.step > span || last >= limit) return [];
@@ -82,6 +88,7 @@ export class Player {
     if (!steps.length) return;
     store.busy = true;
     const args = { steps, target, known: Object.keys(store.structures), rows: rows.map((each) => each.length) };
+    args.gap = goal ? 1 : Math.min(3, this.stride);
     const reply = await this.call(goal?.glide ? "step" : "frames", args).catch((error) => {
       Object.assign(this, { playing: false, goal: null });
       this.fail(error);
@@ -104,7 +111,11 @@ export class Player {
     rows.forEach((added, side) => added.forEach((row) => store.rows[side].push(row)));
     return frames.map(({ sides, about }, k) => {
       const pictures = sides.map(([digest, moving]) => Object.freeze({ ...moving, structure: known[digest] }));
-      return Object.freeze({ ...about, pictures, look: k === frames.length - 1 && { target, inspection } });
+      return Object.freeze({
+        ...about,
+        pictures,
+        look: k === frames.length - 1 && inspection !== undefined && { target, inspection },
+      });
     });
   }
 
