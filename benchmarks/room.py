@@ -76,6 +76,11 @@ def main(rounds: int, viewers: int, names: list[str]) -> None:
         page.on("pageerror", lambda error: print(error))
         page.goto(f"{address}/experiments")
         page.get_by_text("9 settings").wait_for()
+        for _ in range(2):  # Each worker compiles the engine, unless that is done.
+            browser.new_page().goto(f"{address}/graph-learning")
+        for warm in browser.contexts[1:]:
+            warm.pages[0].get_by_text("step 0 of").wait_for(timeout=120_000)
+            warm.close()
         page.add_script_tag(path=Path(__file__).with_suffix(".js"))
         page.evaluate(f"window.students = Array.from({{length: {viewers}}}, () => new Student())")
         page.evaluate("Promise.all(students.map((student) => student.connect()))")

@@ -23,7 +23,7 @@ def _ChartView(
 
 
 @solara.component
-def Network(model: LabModel[Any], step: int | None = None, height: str = "440px") -> Any:
+def Network(model: LabModel[Any], step: int | None = None, height: str = "390px") -> Any:
     """The model's agents, edges and tokens, with the dashboard's layouts, zoom and legend.
 
     `SolaraViz` renders it after each step. In a page of your own, pass `step=model.steps`.

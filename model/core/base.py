@@ -90,8 +90,9 @@ class LabModel(PicturedModel, Generic[S]):
         return cls.scenario_type(cls, values, folder)
 
     def __init__(
-        self, *, setup: S | None = None, run_seed: int | None = None, rng: Any = None, **values: Any
+        self, *, setup: S | None = None, run_seed: int | None = None, rng: Any = None, **kwargs: Any
     ) -> None:
+        values = kwargs  # SolaraViz knows further keywords only by that name.
         seeds = {checked_seed(x) for x in (run_seed, values.pop("seed", None)) if x is not None}
         if len(seeds) > 1:
             raise InputError("seed and run_seed are the same thing. Give one of them.")

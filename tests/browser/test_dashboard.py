@@ -116,6 +116,8 @@ def test_comparing_and_adding_many_runs(visit):
     assert viewer.stage("stage.nodes", 0) == viewer.stage("stage.nodes", 1)  # One seed.
     viewer.press("Add many runs")
     viewer.sees(re.compile(r"mean of 2,000 runs: .* A is higher"))
+    viewer.page.wait_for_function("""document.querySelector(".chart [role=img]").chart
+        .getOption().series.filter((each) => each.type === "custom").length === 2""")
 
 
 def test_settings_wait_for_reset_and_bad_ones_get_pythons_message(visit):

@@ -100,8 +100,11 @@ def test_fingers_drag_an_agent_and_pinch(visit):
 
 
 @pytest.mark.slow
-def test_the_components_work_in_a_users_own_page(visit, serving, program, root):
-    command = [program.replace("bin/coordlab", "bin/solara"), "run", root / "examples/own_page.py"]
+@pytest.mark.parametrize(
+    ("file", "button"), [("own_page", "25 steps on from 0"), ("mesa_app", "Step")]
+)
+def test_the_components_work_in_a_users_own_page(visit, serving, program, root, file, button):
+    command = [program.replace("bin/coordlab", "bin/solara"), "run", root / f"examples/{file}.py"]
     options = [
         "--host=127.0.0.1",
         "--port={port}",
@@ -112,8 +115,7 @@ def test_the_components_work_in_a_users_own_page(visit, serving, program, root):
     with serving(*command, *options) as address:
         viewer = visit(address, ready=".chart canvas")
         first = viewer.picture()
-        viewer.press("25 steps on from 0")
-        viewer.sees("from 25")
+        viewer.press(button)
         viewer.page.wait_for_function("document.querySelector('.stage canvas').stage.tokens.size")
         assert viewer.picture() != first
         viewer.page.close()

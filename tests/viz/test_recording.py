@@ -43,7 +43,9 @@ def test_a_room_computes_a_run_once_and_an_intervention_is_private(tab, steps_ma
     replies = [[each.frames(step)["frames"] for step in range(1, 41)] for each in (first, *others)]
     assert steps_made == list(range(1, 41))
     assert all(each == replies[0] for each in replies)
-    looks = [x.frames(9, 10, target=[0, "agent", [k]])["inspection"] for k, x in enumerate(others, 1)]
+    looks = [
+        x.frames(9, 10, target=[0, "agent", [k]])["inspection"] for k, x in enumerate(others, 1)
+    ]
     assert [look["title"] for look in looks] == [f"Agent {k}" for k in range(1, 5)]
     assert len(steps_made) <= 40 + 10
     first.go_to(20)

@@ -85,7 +85,9 @@ class Recording:
             if found := self._looks.get(key):
                 return found
         with self.at(step) as camera:
-            for number in camera.model.labels() if common and self.shared and kind == "agent" else ():
+            for number in (
+                camera.model.labels() if common and self.shared and kind == "agent" else ()
+            ):
                 if (step, kind, number) not in self._looks:
                     self._looks[step, kind, number] = encoded(camera.model.inspect(kind, [number]))
             return encoded(camera.model.inspect(kind, numbers))

@@ -129,7 +129,7 @@ def serve(
         if room:
             shared = " or ".join(_url(each, port) for each in _addresses_to_share(listener))
             announce(f"Share with the room: {shared}")
-            announce("Each viewer has caps on the size of a run, and one piece of background work.")
+            announce("Each viewer has caps on the size of a run, and of background work.")
         if browser:
             threading.Thread(target=webbrowser.open, args=(own,), daemon=True).start()
         config = uvicorn.Config(

@@ -40,28 +40,28 @@ function seriesOf({ label, colour, dash, points, band }, k, colours, scale) {
     };
   };
   if (!band) return [line("run", points, 2)];
-  const part = (value) => band.map(([step, mean, half]) => [step, mean === null ? null : value(mean, half)]);
-  const stacked = { stack: `band ${k}`, stackStrategy: "all", tooltip: { show: false } };
+  const known = band.filter(([, mean]) => mean !== null);
+  const edge = (sign) => known.map(([step, mean, half]) => [step, mean + sign * half]);
+  const outline = [...edge(1), ...edge(-1).reverse()];
+  const renderItem = (_, api) => ({
+    type: "polygon",
+    shape: { points: outline.map((point) => api.coord(point)) },
+    style: { fill: color, opacity: 0.25 },
+  });
   return [
     line("run", points, 1), // Beside the mean of many runs, the one run steps back.
-    line(
-      "mean",
-      part((mean) => mean),
-      2.6,
-      { name: `${label}, mean` },
-    ),
-    line(
-      "low",
-      part((mean, half) => mean - half),
-      0,
-      stacked,
-    ),
-    line(
-      "span",
-      part((mean, half) => 2 * half),
-      0,
-      { ...stacked, areaStyle: { opacity: 0.25 } },
-    ),
+    line("mean", edge(0), 2.6, { name: `${label}, mean` }),
+    {
+      id: `${k} band`,
+      name: label,
+      type: "custom",
+      renderItem,
+      data: known.slice(0, 1),
+      clip: true,
+      silent: true,
+      color,
+      tooltip: { show: false },
+    },
   ];
 }
 
