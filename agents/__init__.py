@@ -2,7 +2,7 @@
 
 from coordlab.agents import panels
 
-from coordlab.agents.coordination import ljal, factored  # isort: skip
+from coordlab.agents.coordination import ljal, factored, rivals  # isort: skip
 from coordlab.agents.coordination.learner import LEARNERS, Learner, Observation, register_learner
 from coordlab.agents.method import Option, Sight
 from coordlab.agents.tasks import baselines, learn_adapt, load_aware
@@ -29,4 +29,5 @@ __all__ = [
     "panels",
     "register_learner",
     "register_rule",
+    "rivals",
 ]

@@ -24,9 +24,24 @@ class Sight(enum.Flag):
     """What each group that it belongs to earned. A group is the agents of one constraint."""
     TABLES = enum.auto()
     """The reward tables of its groups."""
+    NEIGHBOURS = enum.auto()
+    """The actions of all who share a group with it. Those are then its partners."""
+    REWARD_KINDS = enum.auto()
+    """The distribution and the range of each of its groups' rewards, but not their means."""
 
     def __str__(self) -> str:
-        return ", ".join(str(each.name).lower().replace("_", " ") for each in self) or "nothing"
+        return ", ".join(_WORDS[each] for each in self) or "nothing"
+
+
+_WORDS = {
+    Sight.TEAM_REWARD: "the team's reward",
+    Sight.PARTNERS: "partners' actions",
+    Sight.EVERYONE: "everyone's actions",
+    Sight.GROUP_REWARDS: "each group's reward",
+    Sight.TABLES: "its own tables",
+    Sight.NEIGHBOURS: "neighbours' actions",
+    Sight.REWARD_KINDS: "the kinds and ranges of rewards",
+}
 
 
 @dataclass(eq=False)

@@ -5,7 +5,17 @@ from typing import Any
 
 import click
 
-from coordlab.cli import dashboard, interrupt, parameters, problems, render, reproduce, run, sweep
+from coordlab.cli import (
+    dashboard,
+    interrupt,
+    parameters,
+    problems,
+    publish,
+    render,
+    reproduce,
+    run,
+    sweep,
+)
 
 
 class _Commands(click.Group):
@@ -55,6 +65,8 @@ for _command in (
     run.run,
     sweep.sweep,
     reproduce.reproduce,
+    publish.table,
+    publish.figure,
     problems.solve,
     problems.export,
     render.render,

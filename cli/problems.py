@@ -9,11 +9,13 @@ from coordlab.cli import options, printing
 
 if TYPE_CHECKING:
     from coordlab.experiments import Solution
+    from coordlab.experiments.comparison import Entry
 
 
 @click.command()
 @click.argument("file", type=options.FILE)
 @click.option("--exact", is_flag=True, help="Do not learn: prove the optimum.")
+@click.option("--compare", is_flag=True, help="Set all the methods side by side.")
 @options.values
 @options.seed
 @click.option(
@@ -33,7 +35,9 @@ if TYPE_CHECKING:
 )
 @options.as_json
 @options.plugin
-def solve(file: Path, values: dict[str, str], as_json: bool, **settings: Any) -> None:
+def solve(
+    file: Path, values: dict[str, str], as_json: bool, compare: bool, **settings: Any
+) -> None:
     """Learn a good assignment for a problem FILE, from the global reward alone.
 
     FILE is pyDCOP YAML, XCSP, .wcsp, DIMACS .col (with --set colours=N) or a payoff table.
@@ -41,8 +45,13 @@ def solve(file: Path, values: dict[str, str], as_json: bool, **settings: Any) ->
     from coordlab import experiments
 
     options.show_progress()
+    if compare:
+        if settings.pop("exact") or not settings.pop("polish"):
+            raise click.UsageError("--compare goes with neither --exact nor --no-polish.")
+        _print_comparison(experiments.compare_methods(file, parameters=values, **settings), as_json)
+        return
     solution = experiments.solve(file, parameters=values, **settings)
-    for note in solution.problem.notes:
+    for note in *solution.problem.notes, *solution.notes:
         click.echo(f"Note: {note}", err=True)
     if as_json:
         printing.as_json(solution.plain())
@@ -53,6 +62,37 @@ def solve(file: Path, values: dict[str, str], as_json: bool, **settings: Any) ->
 def _number(value: float, digits: int = 15) -> str:
     """A whole number in full, so that a huge penalty does not hide the small costs."""
     return f"{value:.0f}" if value.is_integer() and abs(value) < 1e20 else f"{value:.{digits}g}"
+
+
+def _print_comparison(entries: "list[Entry]", as_json: bool) -> None:
+    first = entries[0].solution
+    assert first
+    problem, proof, methods = first.problem, first.proof, [entry.plain() for entry in entries]
+    for note in problem.notes:
+        click.echo(f"Note: {note}", err=True)
+    if as_json:
+        about = {"objective": problem.objective, "optimum": proof.optimum, "proof": proof.status}
+        printing.as_json(about | {"seed": first.seed, "methods": methods})
+        return
+    optimum = proof.status if proof.optimum is None else _number(proof.optimum)
+    printing.say(f"{problem.name} ({problem.objective}), seed {first.seed}, optimum {optimum}")
+    rows = [
+        (
+            each["method"],
+            _number(each["value"], 10),
+            "" if each["gap"] is None else _number(each["gap"], 10),
+            len(each["violations"]),
+            f"{each['plays']:,}",
+            f"{each['seconds']:.2f}",
+            each["sees"],
+        )
+        for each in methods
+        if each["assignment"]
+    ]
+    printing.table([("method", "value", "gap", "broken", "plays", "seconds", "saw"), *rows])
+    printing.say("A value leaves out the hard constraints that are broken.")
+    for entry in (entry for entry in entries if entry.note):
+        printing.say(f"{entry.method}{'' if entry.solution else ' was left out'}: {entry.note}")
 
 
 def _print_solution(solution: "Solution") -> None:
@@ -108,7 +148,9 @@ def export(
     options.show_progress()
     setup = CoordinationModel.prepare(values | {"problem": problem})
     seed = fresh_seed() if seed is None else checked_seed(seed)
-    text = f"# Exported by Coordlab, seed {seed}\n{to_pydcop(setup.draw_problem(seed))}"
+    drawn = setup.draw_problem(seed)
+    means = ". These are the means of its random rewards." * bool(len(drawn.laws.kinds))
+    text = f"# Exported by Coordlab, seed {seed}{means}\n{to_pydcop(drawn)}"
     if out:
         write_text(out, text)
     else:

@@ -15,7 +15,7 @@ from coordlab.cli import options
 @click.option(
     "--frames", type=click.IntRange(2, 500), default=50, show_default=True, help="Of a GIF."
 )
-@click.option("--out", type=options.FILE, required=True, help="A .png, .svg or .gif file.")
+@click.option("--out", type=options.FILE, required=True, help="A .png, .pdf, .svg or .gif file.")
 @options.force
 @options.plugin
 def render(
@@ -29,8 +29,8 @@ def render(
 ) -> None:
     """Draw the end of a run of MODEL, or the whole run as an animated GIF."""
     kind = out.suffix.lower().lstrip(".")
-    if kind not in ("png", "svg", "gif"):
-        raise click.UsageError("The name after --out must end in .png, .svg or .gif.")
+    if kind not in ("png", "pdf", "svg", "gif"):
+        raise click.UsageError("The name after --out must end in .png, .pdf, .svg or .gif.")
     options.check_writable(out, force)
     from coordlab.experiments.storage.writing import atomic
     from coordlab.model import model_type

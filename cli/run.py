@@ -46,6 +46,7 @@ def run(
     """Run MODEL once or many times, and print its metrics."""
     from coordlab.cli.bars import counting_runs
     from coordlab.experiments import Experiment, run_experiment
+    from coordlab.experiments.conclusion import notes
 
     options.show_progress()
     values = options.with_steps(values, steps)
@@ -62,6 +63,8 @@ def run(
                 force=force,
             )
         (_print_json if as_json else _print_summary)(results)
+        for note in notes(results):
+            click.echo(f"Note: {note}", err=True)
         if out:
             from coordlab.viz.reports import write_report
 

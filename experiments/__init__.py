@@ -1,19 +1,23 @@
 """Many runs: replicates, sweeps, stored results, statistics and the papers' tables."""
 
+from coordlab.experiments.comparison import compare_methods
 from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.running.execute import run_experiment
 from coordlab.experiments.solve import Solution, solve
 from coordlab.experiments.storage.results import Results
 from coordlab.experiments.storage.writing import Interrupted
 from coordlab.experiments.sweeps import load_sweep, sweep
+from coordlab.experiments.tables import summary_table
 
 __all__ = [
     "Experiment",
     "Interrupted",
     "Results",
     "Solution",
+    "compare_methods",
     "load_sweep",
     "run_experiment",
     "solve",
+    "summary_table",
     "sweep",
 ]

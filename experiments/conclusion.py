@@ -22,6 +22,8 @@ def compare(results: Results, index: int, metric: str) -> Comparison:
     """Runs that failed, or lack the metric, are seldom a fair sample, so they bar a verdict."""
     rows = results.summary.iloc[[index, results.settings[index]["baseline"]]]
     row, runs = rows.iloc[0], rows["runs"].min()
+    for each in index, results.settings[index]["baseline"] or 0:  # These are a fair sample.
+        runs = min(runs, results.settings[each].get("first_runs_only", {}).get(metric, runs))
     gap, pairs = row[f"{metric}_diff"], row[f"{metric}_pairs"]
     obstacle = ""
     if failed := rows["failed"].sum():
@@ -57,4 +59,18 @@ def conclusion(results: Results) -> list[str]:
         sentences.append(
             f"Verdicts are corrected for {len(pairs)} comparisons. Each interval is at 95% alone."
         )
-    return sentences
+    return sentences + who_saw_what(results) + notes(results)
+
+
+def who_saw_what(results: Results) -> list[str]:
+    """A sentence for each kind of sight, if the settings differ in that."""
+    seers: dict[str, dict[str, None]] = {}
+    for setting in results.settings:
+        name = str(setting["parameters"].get("learner", setting["label"]))
+        seers.setdefault(setting.get("sees", ""), {})[name] = None
+    return [f"{', '.join(names)} saw {sight}." for sight, names in seers.items() if len(seers) > 1]
+
+
+def notes(results: Results) -> list[str]:
+    """What the methods said of themselves."""
+    return list(dict.fromkeys(note for each in results.settings for note in each.get("notes", [])))

@@ -1,6 +1,6 @@
 """Solve a user's problem from its global reward alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,8 @@ class Solution:
     plays: int = 0
     learned: Sequence[int] | None = None
     """What the teams reached before the polish."""
+    notes: Sequence[str] = ()
+    """What the learner said of itself."""
 
     @property
     def learned_value(self) -> float | None:
@@ -78,51 +80,79 @@ def solve(
     By default the agents are independent learners, who do not even see who shares a constraint.
     The optimum is sought separately, for `time_limit` seconds, and only to report the distance.
     """
-    setup = _scenario({**(parameters or {}), "problem": problem})
-    own, params = setup.own_problem, setup.params
-    if own is None:
-        raise InputError("solve takes a problem file. For a built-in problem use 'coordlab run'.")
-    if teams is not None and not 1 <= teams <= 10_000:
-        raise InputError(f"teams must be between 1 and 10,000, not {teams}.")
+    setup = solving_scenario({**(parameters or {}), "problem": problem})
+    own = own_problem(setup, teams)
     if exact:
         unused = [name for name in parameters or {} if name not in ("colours", "objective")]
         if unused := unused + ["teams"] * (teams is not None) + ["no-polish"] * (not polish):
             raise InputError(f"exact does no learning, so it does not use {unused[0]}.")
-        proof = _proved(own, time_limit)
+        proof = proved(own, time_limit)
         return Solution(own, proof.actions, proof)
+    seed = fresh_seed() if seed is None else checked_seed(seed)
+    with progress.stage("Learning"):
+        found = ranked(own, best_plays(setup, seed, teams))
+    plays, best = len(found) * setup.params.steps, found[0]
+    if polish and not setup.params.noise:  # One noisy play cannot tell which action is better.
+        best, tries = polished(own, found)
+        plays += tries
+    return Solution(own, best, proved(own, time_limit), seed, plays, found[0], setup.notes)
+
+
+def own_problem(setup: CoordinationScenario, teams: int | None) -> Problem:
+    """The problem to solve. Bad settings are refused."""
+    if setup.own_problem is None:
+        raise InputError("solve takes a problem file. For a built-in problem use 'coordlab run'.")
+    if setup.own_problem.sampler or len(setup.own_problem.laws.kinds):
+        raise InputError(
+            "solve keeps the best play, which random rewards hide. Run the model instead."
+        )
+    if teams is not None and not 1 <= teams <= 10_000:
+        raise InputError(f"teams must be between 1 and 10,000, not {teams}.")
+    return setup.own_problem
+
+
+def ranked(problem: Problem, found: Iterable[list[int]]) -> list[list[int]]:
+    """The best first."""
 
     def rank(actions: Sequence[int]) -> tuple[bool, float]:
         # Rounded, so that rescaling the costs breaks no tie differently.
-        return own.allows(actions), round((own.reward(actions) - own.scale[0]) / own.resolution)
+        above = problem.reward(actions) - problem.scale[0]
+        return problem.allows(actions), round(above / problem.resolution)
 
-    seed = fresh_seed() if seed is None else checked_seed(seed)
-    with progress.stage("Learning"):
-        found = sorted(_learn(setup, seed, teams), key=rank, reverse=True)
-    plays, learned = len(found) * params.steps, found[0]
-    if polish and not params.noise:  # One noisy play cannot tell which action is better.
-        tries, starts = 0, list(found)
-        most = _POLISH_WORK / max(100, len(own.structure.scopes))
-        with progress.stage("Polishing"):
-            for done, actions in enumerate(starts):
-                if tries < most:
-                    size = max(1 / len(starts), tries / max(done, 1) / most)
-                    with progress.part(done * size, min(size, 1 - done * size), 1):
-                        better, spent = take_turns(own, actions)
-                    found.append(better)
-                    tries += spent
-        plays += tries
-    return Solution(own, max(found, key=rank), _proved(own, time_limit), seed, plays, learned)
+    return sorted(found, key=rank, reverse=True)
 
 
-def _proved(problem: Problem, seconds: float) -> Proof:
+def polished(problem: Problem, starts: Sequence[list[int]]) -> tuple[list[int], int]:
+    """The best result of polishing the starts while the work lasts, and the plays spent."""
+    found, tries = list(starts), 0
+    most = _POLISH_WORK / max(100, len(problem.structure.scopes))
+    with progress.stage("Polishing"):
+        for done, actions in enumerate(starts):
+            if tries < most:
+                size = max(1 / len(starts), tries / max(done, 1) / most)
+                with progress.part(done * size, min(size, 1 - done * size), 1):
+                    better, spent = take_turns(problem, actions)
+                found.append(better)
+                tries += spent
+    return ranked(problem, found)[0], tries
+
+
+def proved(problem: Problem, seconds: float) -> Proof:
+    """The optimum, as a stage of the work."""
     with progress.stage("Seeking the optimum"):
         return prove(problem, seconds)
 
 
-def _scenario(values: dict[str, Any]) -> CoordinationScenario:
+def solving_scenario(values: dict[str, Any]) -> CoordinationScenario:
+    """Where the user is silent, the settings that suit solving."""
     setup: CoordinationScenario = CoordinationModel.prepare(values)
     check_used([setup])
-    if setup.own_problem and setup.learner.compiled and "graph" not in values:
+    if (
+        setup.own_problem
+        and setup.learner.engine
+        and not setup.learner.forced_graph()
+        and "graph" not in values
+    ):
         # Plays are cheap in the engine, and cheapest for independent learners.
         longer = {} if setup.obstacle else {"steps": min(50_000, max(2_000, 200 * setup.agents))}
         values = {"graph": "independent"} | longer | values | {"problem": setup.own_problem}
@@ -130,7 +160,7 @@ def _scenario(values: dict[str, Any]) -> CoordinationScenario:
     return setup
 
 
-def _learn(setup: CoordinationScenario, seed: int, teams: int | None) -> Iterator[list[int]]:
+def best_plays(setup: CoordinationScenario, seed: int, teams: int | None) -> Iterator[list[int]]:
     """The joint action with the highest observed reward, from each team."""
     if setup.obstacle:
         seeds = run_seeds(seed, 0, teams or 4).tolist()

@@ -30,7 +30,8 @@ class CoordinationEnv(ParallelEnv):
     render_mode = None
 
     def __init__(self, setup: CoordinationScenario, run_seed: int) -> None:
-        self.setup, self._sizes = setup, np.array(setup.structure.sizes)
+        self.setup = setup = setup.for_run(run_seed)  # The agents and their actions must stay.
+        self._sizes = np.array(setup.structure.sizes)
         roster = setup.roster()
         self.possible_agents = [roster.label(agent) for agent in roster.ids]
         self.agents: list[str] = []
@@ -57,7 +58,7 @@ class CoordinationEnv(ParallelEnv):
         return self.observation_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
-        """A seed gives the problem of that `run_seed`. Without one, the problem stays."""
+        """A seed gives the problem of that `run_seed`, but gem mining keeps its first villages."""
         if seed is not None:
             self._start(checked_seed(seed))
         self.agents, self._plays = list(self.possible_agents), 0

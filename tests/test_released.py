@@ -90,4 +90,7 @@ def test_a_folder_takes_more_runs(name):
     before = {path: path.read_bytes() for path in Path(f"folders/{name}/parts").iterdir()}
     resumed = sweep(file, f"folders/{name}", jobs=1)
     assert before == {path: path.read_bytes() for path in before}
-    pd.testing.assert_frame_equal(resumed.runs, sweep(file, "fresh", jobs=1).runs)
+    fresh = sweep(file, "fresh", jobs=1).runs  # A folder keeps the metrics that it was begun with.
+    pd.testing.assert_frame_equal(
+        resumed.runs, fresh.drop(columns=["regret", "optimal"], errors="ignore")
+    )

@@ -5,14 +5,15 @@ from typing import Any
 
 import jinja2
 
-from coordlab.experiments import Results
+from coordlab.agents.errors import InputError
+from coordlab.experiments import Results, tables
 from coordlab.experiments.conclusion import conclusion
 from coordlab.experiments.papers.findings import Section, Size
 from coordlab.experiments.statistics import shown
 from coordlab.experiments.storage.replay import LOCAL_DASHBOARD
 from coordlab.experiments.storage.writing import atomic, write_text
 from coordlab.viz.figures import charts, papers
-from coordlab.viz.figures.style import data_address, image
+from coordlab.viz.figures.style import KINDS, data_address, image
 
 
 def fill(template: str, **values: Any) -> str:
@@ -56,11 +57,33 @@ def write_report(results: Results) -> None:
         file.write(image(charts.curves(results)))
 
 
+def save_figure(
+    results: Results, path: str | Path, column: str | None = None, *, means: bool = False
+) -> None:
+    """Write a column's curves, or with `means` its intervals, to a PNG, PDF or SVG file."""
+    if (kind := Path(path).suffix.lower().lstrip(".")) not in KINDS:
+        raise InputError(f"A figure's name ends in .png, .pdf or .svg, unlike {Path(path).name}.")
+    content = image((charts.intervals if means else charts.curves)(results, column), kind)
+    with atomic(Path(path)) as file:
+        file.write(content)
+
+
 def write_papers_report(sections: list[Section], folder: Path, size: Size) -> None:
-    """Put each figure, and one `report.html` that holds everything, in the folder."""
+    """Put each figure, and one `report.html` that holds everything, in the folder.
+
+    `print/` gets the figures as PDF and SVG, and the tables as LaTeX and Markdown.
+    """
     addresses = {}
+    (folder / "print").mkdir(exist_ok=True)
+    for table in (table for section in sections for table in section.tables):
+        for ending, write in ("tex", tables.latex), ("md", tables.markdown):
+            text = write(table.lines(), f"{table.title}. {table.note}")
+            write_text(folder / "print" / f"{table.name}.{ending}", text)
     for picture in (picture for section in sections for picture in section.pictures):
-        png = image(papers.draw(picture), dpi=125)
+        png = image(figure := papers.draw(picture), dpi=125)
+        for kind in "pdf", "svg":
+            with atomic(folder / "print" / f"{picture.name}.{kind}") as file:
+                file.write(image(figure, kind))
         addresses[picture.name] = data_address(png)
         with atomic(folder / f"{picture.name}.png") as file:
             file.write(png)

@@ -19,6 +19,11 @@ def boltzmann(values: Reals, temperature: float) -> Reals:
     return np.asarray(weights / weights.sum())
 
 
+def greedy(values: Reals) -> Reals:
+    """Equal chances for the best actions, and none for the rest."""
+    return boltzmann(values, 0.0)
+
+
 def pick(probabilities: Reals, draw: float) -> int:
     """The action whose stretch of the unit interval holds `draw`."""
     return min(int(probabilities.cumsum().searchsorted(draw, "right")), len(probabilities) - 1)

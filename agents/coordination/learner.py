@@ -36,6 +36,21 @@ class Group(NamedTuple):
     agents: tuple[int, ...]
     table: Reals | None
     """Its reward for their actions, one axis each. Only with `Sight.TABLES`."""
+    number: int = 0
+    """Its place among the problem's groups."""
+    kind: "RewardKind | None" = None
+    """Only with `Sight.REWARD_KINDS`."""
+
+
+class RewardKind(NamedTuple):
+    """What sort of number a group pays."""
+
+    distribution: str
+    """`fixed`, `bernoulli`, `poisson`, `normal` or `coin`."""
+    span: float
+    """The range of its rewards; of nearly all of them, if they have no bounds."""
+    sign: int = 1
+    """-1 if what is drawn is a cost, which learners see with a minus sign."""
 
 
 class Observation(NamedTuple):
@@ -64,13 +79,13 @@ class Learner(Agent, Method):
     """Whether the rewards of a user's problem are rescaled to suit the paper's temperatures."""
     cools: ClassVar[bool] = True
     """Whether it uses the temperature."""
-    compiled: ClassVar[bool] = False
-    """Whether the compiled engine plays just this class. It is not inherited."""
+    engine: ClassVar[str] = ""
+    """The compiled engine that plays just this class, if any. It is not inherited."""
     rounds = 0
     """Of messages before each play. See `send` and `receive`."""
 
     def __init_subclass__(cls) -> None:
-        cls.compiled = vars(cls).get("compiled", False)
+        cls.engine = vars(cls).get("engine", "")
 
     def __init__(self, model: mesa.Model, index: int, briefing: Briefing) -> None:
         if briefing.holders:
@@ -94,7 +109,14 @@ class Learner(Agent, Method):
         """The only graph that fits what it sees, unless any does."""
         if Sight.EVERYONE in cls.sees:
             return "complete"
+        if Sight.NEIGHBOURS in cls.sees:
+            return "neighbours"
         return None if Sight.PARTNERS in cls.sees else "independent"
+
+    @classmethod
+    def notes(cls, sizes: tuple[int, ...], groups: tuple[tuple[int, ...], ...]) -> list[str]:
+        """What users should know of how it treats a problem of this shape. It may also refuse."""
+        return []
 
     def forget(self) -> None:
         """Start with no knowledge, for the present `partners`."""

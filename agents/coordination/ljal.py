@@ -123,7 +123,7 @@ class LocalJointActionLearner(Learner):
 
     title = "Local joint action (LJAL)"
     source = "Brys et al. 2012"
-    compiled = True
+    engine = "lanes"
 
     unseen = Option(
         "skip",

@@ -84,6 +84,10 @@ class Table:
             else cell
         )
 
+    def lines(self) -> list[list[str]]:
+        """The heading and the rows, as they are shown."""
+        return [list(self.rows[0]), *(list(map(self.text, row.values())) for row in self.rows)]
+
     def frame(self) -> pd.DataFrame:
         """With a second column for each interval."""
         records = []
@@ -108,6 +112,8 @@ class Plot(NamedTuple):
     settings: Sequence[tuple[str, str]]
     """Each label, with its words for the legend."""
     levels: Mapping[str, float] = {}
+    points: Sequence[tuple[int, float]] = ()
+    """Reference figures, each with its step."""
 
 
 class Picture(NamedTuple):
@@ -117,6 +123,8 @@ class Picture(NamedTuple):
     title: str
     plots: Sequence[Plot] = ()
     graphs: Mapping[str, Sequence[str]] = {}
+    logarithmic: bool = False
+    """Whether each panel has a logarithmic scale of its own."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from coordlab.agents.errors import InputError, unknown
 from coordlab.experiments.experiment import Experiment
-from coordlab.experiments.papers import beyond, fixed_graphs, learned_graphs, networks
+from coordlab.experiments.papers import bandits, beyond, fixed_graphs, learned_graphs, networks
 from coordlab.experiments.papers.findings import Section, Size, judge
 from coordlab.experiments.papers.search import search
 from coordlab.experiments.running.execute import run_experiment, seconds_left
@@ -16,7 +16,13 @@ from coordlab.experiments.storage.store import locked
 from coordlab.experiments.storage.writing import Interrupted, to_csv, write_text
 from coordlab.model.core import progress
 
-STUDIES = fixed_graphs.STUDIES | learned_graphs.STUDIES | networks.STUDIES | beyond.STUDIES
+STUDIES = (
+    fixed_graphs.STUDIES
+    | learned_graphs.STUDIES
+    | networks.STUDIES
+    | beyond.STUDIES
+    | bandits.STUDIES
+)
 GROUPS = {"all": list(STUDIES), "beyond": list(beyond.STUDIES)}
 QUICK_PROBLEMS, PAPER_PROBLEMS = 8, 1000
 
@@ -26,7 +32,7 @@ def _claim(out: Path, force: bool) -> None:
     marker = out / ".coordlab-reproduce"
     if not marker.exists():
         for path in out.iterdir():
-            if path.suffix in (".html", ".csv", ".png") and not force:
+            if (path.suffix in (".html", ".csv", ".png") or path.name == "print") and not force:
                 raise InputError(
                     f"{out} holds a {path.name} that is not ours to replace. Choose another folder."
                 )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 
+from coordlab.agents.registry import is_built_in
 from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.running import pools
 from coordlab.experiments.running.jobs import Done, Job, job_size
@@ -49,15 +50,15 @@ def run_experiment(
     report = progress or (lambda _done, _total: None)
     workers = functools.partial(_choose_pool, experiment, pool, jobs, scheduler)
     with store.locked(folder):
-        seed, failed = _claim(folder, experiment, workers, force)
+        claimed, failed = _claim(folder, experiment, workers, force)
         parts = [*failed, *_cut(experiment, _gaps(experiment, folder))]
         done = total - sum(part.stop - part.start for part in parts)
         report(done, total)
-        with closing(_run(experiment, seed, parts, workers)) as finished:
+        with closing(_run(experiment, claimed["seed"], parts, workers)) as finished:
             for batch in finished:
                 for job, result in batch:
                     if not resume.new_failure(folder, job, result):
-                        store.save(folder, job, result)
+                        store.save(folder, job, result, claimed["metrics"], claimed["series_names"])
                     done += job.stop - job.start
                 report(done, total)
         results = Results(folder)
@@ -69,8 +70,8 @@ def run_experiment(
 
 def _claim(
     folder: Path, experiment: Experiment, workers: Workers, force: bool
-) -> tuple[int, list[Part]]:
-    """Make the folder this experiment's. Returns its seed, and the parts to try again."""
+) -> tuple[Manifest, list[Part]]:
+    """Make the folder this experiment's. Returns its manifest, and the parts to try again."""
     old = manifest.read(folder) if (folder / manifest.NAME).exists() else None
     seed = experiment.seed
     if seed is None:
@@ -87,20 +88,23 @@ def _claim(
     else:
         with stage("Reading stored runs"):
             sound, failed, unwanted = resume.sort_parts(folder, old)
-        if reason := _why_not(folder, experiment, old, new, sorted(sound + failed), workers):
+        joined = manifest.with_columns_of(old, new) if is_built_in(experiment.model) else new
+        if reason := _why_not(folder, experiment, old, joined, sorted(sound + failed), workers):
             if not force:
                 raise InputError(
                     f"{folder} holds a different experiment: {reason}. Choose another folder, or "
                     "add --force to replace its runs."
                 )
             old, failed, unwanted = None, [], sound + failed + unwanted
+        else:
+            new = joined
     for part in unwanted:
         part.delete(folder)
     manifest.write(folder, new, old)
     (folder / "parts").mkdir(exist_ok=True)
     for case in experiment.cases:
         replay.store_problem(case.scenario, folder)
-    return new["seed"], failed
+    return new, failed
 
 
 def _why_not(

@@ -47,20 +47,28 @@ def job_size(scenario: Scenario[Any], start: int, in_batches: bool, series: bool
     return max(1, min(size, _JOB_VALUES // scenario.params.steps)) if series else size
 
 
+def first_runs_only(scenario: Scenario[Any]) -> dict[str, int]:
+    """The columns that only so many runs get."""
+    return dict(scenario.model.batch.first_runs_only(scenario)) if scenario.model.batch else {}
+
+
 def run_job(job: Job) -> Done:
     """Do the runs. One that fails is recorded, and the rest go on."""
     kind, seeds = job.scenario.model, run_seeds(job.seed, job.start, job.stop)
     play = kind.batch.play if job.in_batches else _on_mesa
-    rows, curves, series = [], [], []
+    rows, curves, series, run = [], [], [], job.start
     for values, by_step in play(job.scenario, seeds, job.start):
+        for name, count in first_runs_only(job.scenario).items():
+            values[name][max(0, count - run) :] = np.nan
+            if name in kind.series_names:
+                by_step[max(0, count - run) :, :, kind.series_names.index(name)] = np.nan
+        run += len(by_step)
         rows.append({"error": [""] * len(by_step), **values})
         curves.append(Moments.of(by_step))
         series += [by_step] if job.series else []
     columns: dict[str, Any] = {"run": np.arange(job.start, job.stop), "run_seed": seeds}
     for name in *kind.metric_names, *kind.outcome_names, "error":
         columns[name] = np.concatenate([row[name] for row in rows])
-    for name, count in (kind.batch.first_runs_only if kind.batch else {}).items():
-        columns[name][max(0, count - job.start) :] = np.nan
     return Done(columns, sum(curves[1:], curves[0]), np.concatenate(series) if series else None)
 
 

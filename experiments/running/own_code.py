@@ -31,6 +31,7 @@ def digest(scenario: Scenario[Any]) -> str:
     things: list[Any] = own_classes(scenario)
     if (problem := scenario.own_problem) and problem.function:
         things += [problem.function, problem.fingerprint]
+        things += [problem.sampler.function] if problem.sampler else []
     text = repr(list(_pieces(tuple(things), set())))
     return hashlib.sha256(text.encode()).hexdigest()[:16] if things else ""
 

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from coordlab.experiments.experiment import CONTENT, Experiment, identity
 from coordlab.experiments.running import own_code
+from coordlab.experiments.running.jobs import first_runs_only
 from coordlab.experiments.running.pools import code_version
 from coordlab.experiments.storage import replay
 from coordlab.experiments.storage.writing import write_text
@@ -31,6 +32,9 @@ class StoredSetting(TypedDict):
     parameters: dict[str, Plain]
     identity: dict[str, Plain]
     own_code: NotRequired[str]
+    sees: NotRequired[str]
+    notes: NotRequired[list[str]]
+    first_runs_only: NotRequired[dict[str, int]]
     baseline: int | None
     minimise: bool
     command: str
@@ -103,6 +107,9 @@ def describe(experiment: Experiment, seed: int, folder: Path) -> Manifest:
                 "parameters": each.scenario.params.plain(),
                 "identity": identity(each.scenario),
                 "own_code": own_code.digest(each.scenario),
+                "sees": each.scenario.sight(),
+                "notes": list(each.scenario.notes),
+                "first_runs_only": first_runs_only(each.scenario),
                 "baseline": each.baseline,
                 "minimise": each.scenario.minimise,
                 "command": replay.command(each.scenario, seed, experiment.runs, folder),
@@ -111,6 +118,14 @@ def describe(experiment: Experiment, seed: int, folder: Path) -> Manifest:
             for each in experiment.cases
         ],
     }
+
+
+def with_columns_of(old: Manifest, new: Manifest) -> Manifest:
+    """A folder keeps the columns that it was begun with, if its model has only gained others."""
+    kept = set(old["metrics"]) <= set(new["metrics"]) and new["metric"] in old["metrics"]
+    if not (kept and set(old["series_names"]) <= set(new["series_names"])):
+        return new
+    return {**new, "metrics": old["metrics"], "series_names": old["series_names"]}
 
 
 def differences(old: Manifest, new: Manifest, experiment: Experiment) -> Iterator[str]:

@@ -128,6 +128,8 @@ class Results:
             "setting": setting["label"],
             **{name: setting["parameters"].get(name) for name in self.manifest["varied"]},
         }
+        if len({each.get("sees") for each in self.settings}) > 1:
+            row["sees"] = setting.get("sees")
         failed = round(own.mean[-1] * own.count[-1])
         row |= {"runs": int(own.count[-1]) - failed, "failed": failed}
         row["baseline"] = "" if baseline is None else self.settings[baseline]["label"]

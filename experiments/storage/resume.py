@@ -88,20 +88,23 @@ def sample(stored: Sequence[Part], old: Manifest, new: Manifest) -> Iterator[Par
 
 def new_failure(folder: Path, job: Job, done: Done) -> str | None:
     """The error of a run that had worked when it was stored, if there is one."""
-    path = Part.of(job).path(folder, "runs")
-    if not (any(done.columns["error"]) and path.exists()):
-        return None
-    stored = store.read_part(folder, Part.of(job), "runs")["error"].to_pylist()
-    pairs = zip(stored, done.columns["error"], strict=True)
+    stored = any(done.columns["error"]) and Part.of(job).path(folder, "runs").exists()
+    return _new_error(store.read_part(folder, Part.of(job), "runs"), done) if stored else None
+
+
+def _new_error(runs: pa.Table, done: Done) -> str | None:
+    pairs = zip(runs["error"].to_pylist(), done.columns["error"], strict=True)
     return next((now for before, now in pairs if now and not before), None)
 
 
 def disagreement(folder: Path, job: Job, done: Done) -> str | None:
     """How a replayed job differs from the stored one, in any run's result or at any step."""
-    if error := new_failure(folder, job, done):
-        return f"now fail ({error})"
-    replayed = store.tables(job, done)
     runs, curves = (store.read_part(folder, Part.of(job), kind) for kind in ("runs", "curves"))
+    if error := _new_error(runs, done):
+        return f"now fail ({error})"
+    replayed = store.tables(
+        job, done, job.scenario.model.metric_names, job.scenario.model.series_names
+    )
     worked = pa.compute.equal(runs["error"], "")
     pairs = [(runs.filter(worked), replayed["runs"].filter(worked))]
     if pa.compute.all(worked).as_py():

@@ -5,7 +5,7 @@ A job's `runs` file is written last, so a job counts as done exactly when that f
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -87,26 +87,32 @@ def _outline(table: pa.Table) -> bytes:
     return str(checksum).encode()
 
 
-def tables(job: Job, done: Done) -> dict[str, pa.Table]:
-    """What a finished job stores, by kind, in the order of writing."""
-    names, steps = job.scenario.model.series_names, np.arange(1, job.scenario.params.steps + 1)
+def tables(
+    job: Job, done: Done, metrics: Collection[str], series: Collection[str]
+) -> dict[str, pa.Table]:
+    """What a job stores in a folder with these columns, by kind, in the order of writing."""
+    model, steps = job.scenario.model, np.arange(1, job.scenario.params.steps + 1)
+    names = {k: name for k, name in enumerate(model.series_names) if name in series}
+    runs = {k: x for k, x in done.columns.items() if k in metrics or k not in model.metric_names}
     curves = {"step": steps}
-    for k, name in enumerate(names):
+    for k, name in names.items():
         curves |= {f"{name}_{field}": values[:, k] for field, values in vars(done.curves).items()}
     kinds = {"curves": curves}
     if done.series is not None:
         index = {name: np.repeat(done.columns[name], len(steps)) for name in ("run", "run_seed")}
-        values = {name: done.series[:, :, k].ravel() for k, name in enumerate(names)}
+        values = {name: done.series[:, :, k].ravel() for k, name in names.items()}
         kinds["series"] = {**index, "step": np.tile(steps, len(done.series)), **values}
     return {
         kind: pa.table({name: pa.array(values, from_pandas=True) for name, values in each.items()})
-        for kind, each in {**kinds, "runs": done.columns}.items()
+        for kind, each in {**kinds, "runs": runs}.items()
     }
 
 
-def save(folder: Path, job: Job, done: Done) -> None:
+def save(
+    folder: Path, job: Job, done: Done, metrics: Collection[str], series: Collection[str]
+) -> None:
     """Store a finished job."""
-    for kind, table in tables(job, done).items():
+    for kind, table in tables(job, done, metrics, series).items():
         outlined = table.replace_schema_metadata({"outline": _outline(table)})
         with atomic(Part.of(job).path(folder, kind)) as file:
             pq.write_table(

@@ -1,18 +1,22 @@
 """Many coordination runs at once, on the compiled engine."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from coordlab.agents.coordination.ljal import Estimation
+from coordlab.model.coordination.groups import shown_groups
+from coordlab.model.coordination.regret import shortfall
 from coordlab.model.coordination.scenarios import CoordinationScenario, TeamScenario
 from coordlab.model.core import progress
 from coordlab.model.core.randomness import Seeds
+from coordlab.model.engine.draws import CERTAIN
 from coordlab.model.engine.plan import WIDTH, Integers, Reals
+from coordlab.model.engine.planners import play_planner
 from coordlab.model.engine.teams import Played, Teams, play
-from coordlab.model.problems.builtin import Family
+from coordlab.model.problems.builtin import GAMES, Family
 from coordlab.model.problems.exact import best_reward
 
 OPTIMA = 2000
@@ -24,9 +28,8 @@ _JOB_SIZE = 2**26
 def teams(setup: TeamScenario[Any], payoffs: Reals, partners: Integers) -> Teams:
     """What the engine needs to know."""
     rule, noise = Estimation.of(setup.options("learner")), setup.params.noise
-    return Teams(
-        setup.structure, payoffs, partners, rule, setup.temperatures(), noise, *setup.scale
-    )
+    laws, temperatures = setup.problem.laws if setup.problem else CERTAIN, setup.temperatures()
+    return Teams(setup.structure, payoffs, partners, rule, temperatures, noise, *setup.scale, laws)
 
 
 def batches(seeds: Seeds, numbers_per_run: int) -> Iterator[tuple[int, Seeds]]:
@@ -36,49 +39,87 @@ def batches(seeds: Seeds, numbers_per_run: int) -> Iterator[tuple[int, Seeds]]:
     return ((start, seeds[start : start + size]) for start in range(0, len(seeds), size))
 
 
+def _on_lanes(
+    setup: CoordinationScenario, seeds: Seeds, partners: Integers, all_actions: bool
+) -> Played:
+    payoffs = setup.problem.payoffs[None] if setup.problem else setup.family.payoffs(seeds)
+    return play(teams(setup, payoffs, partners), seeds, all_actions=all_actions)
+
+
+def _by_planner(
+    setup: CoordinationScenario, seeds: Seeds, _: Integers, all_actions: bool
+) -> Played:
+    kind: Any = setup.learner
+    runs, groups = [], None
+    for done, seed in enumerate(map(int, seeds)):
+        problem = setup.draw_problem(seed)
+        if not (groups and setup.problem):
+            groups = shown_groups(problem, kind.sees, setup.scale, 0.0)
+        plan, book = kind.open_book(problem.structure.sizes, groups, setup.options("learner"))
+        with progress.part(done, 1, len(seeds)):
+            runs.append(
+                play_planner(kind, plan, book, problem, setup.params.steps, seed, all_actions)
+            )
+    return Played(*map(np.concatenate, zip(*runs, strict=True)))
+
+
+_ENGINES = {"lanes": _on_lanes, "planner": _by_planner}
+
+
 def play_runs(
     setup: CoordinationScenario, seeds: Seeds, *, all_actions: bool = False
 ) -> Iterator[tuple[Played, Reals]]:
     """Batch by batch, the outcome of each seed's run and its mean number of partners."""
-    problem, n = setup.own_problem, setup.agents
-    drawn = (0 if problem else setup.cells) + (n * n if setup.params.graph == "random" else n)
-    for start, batch in batches(seeds, setup.params.steps + drawn):
-        payoffs = problem.payoffs[None] if problem else setup.family.payoffs(batch)
-        partners = setup.draw_graphs(batch)
+    n = setup.agents
+    drawn = (0 if setup.problem else setup.cells) + (n * n if setup.params.graph == "random" else n)
+    alone = ((k, seeds[k : k + 1]) for k in range(len(seeds)))  # Each has a shape of its own.
+    for start, batch in alone if setup.redrawn else batches(seeds, setup.params.steps + drawn):
+        own = setup.for_run(int(batch[0]))
+        partners = own.draw_graphs(batch)
         with progress.part(start, len(batch), len(seeds)):
-            played = play(teams(setup, payoffs, partners), batch, all_actions=all_actions)
-        yield played, np.broadcast_to((partners >= 0).sum((1, 2)) / n, len(batch))
+            played = _ENGINES[setup.learner.engine](own, batch, partners, all_actions)
+        yield played, np.broadcast_to((partners >= 0).sum((1, 2)) / own.agents, len(batch))
+
+
+def first_runs_only(setup: CoordinationScenario) -> Mapping[str, int]:
+    """Regret needs the optimum, which is known for all runs unless each draws large tables."""
+    costly = not setup.problem and setup.params.problem not in GAMES
+    return dict.fromkeys(["optimum", *["regret", "optimal"] * costly], OPTIMA)
 
 
 def measure_runs(
     setup: CoordinationScenario, seeds: Seeds, first: int
 ) -> Iterator[tuple[dict[str, Reals], Reals]]:
     """Batch by batch, the model's metrics and its series. The first seed is that of run `first`."""
-    problem, done = setup.own_problem, 0
-    shared = best_reward(problem) if problem and first < OPTIMA else None
+    done, limit = 0, first_runs_only(setup).get("regret")
     for played, partners in play_runs(setup, seeds):
-        rewards = 0.0 - played.rewards if setup.minimise else played.rewards
-        optima, violations = np.full(len(rewards), np.nan), np.zeros(len(rewards))
-        wanted = seeds[done : min(done + len(rewards), max(0, OPTIMA - first))]
-        if problem:
-            optima[: len(wanted)] = shared
+        count, own = len(partners), setup.for_run(int(seeds[done]))
+        optima, violations = np.full(count, np.nan), np.zeros(count)
+        wanted = [] if limit is None else seeds[done : min(done + count, max(0, limit - first))]
+        if problem := own.problem:
             violations += problem.violated[problem.structure.places(played.actions[:, -1])].sum(1)
+        if limit is None:
+            optima[:] = _known_optimum(problem) if problem else _optimum(setup.family, 0)
         elif len(wanted) and _optimum(setup.family, int(wanted[0])) is not None:  # Else too wide.
             optima[: len(wanted)] = [_optimum(setup.family, int(seed)) for seed in wanted]
-        last, done = rewards[:, -1].copy(), done + len(rewards)
-        metrics = {
-            "reward": last,
-            "optimum": optima,
-            "partners": partners,
-            "violations": violations,
-        }
-        yield metrics, rewards[:, :, None]
+        series, known = np.full((3, count, setup.params.steps), np.nan), ~np.isnan(optima)
+        series[0] = 0.0 - played.rewards if setup.minimise else played.rewards
+        missed = shortfall(optima[known, None], series[0, known], (-1) ** setup.minimise, own.tie)
+        series[1, known], series[2, known] = missed.cumsum(1), missed == 0
+        metrics = dict(zip(("reward", "regret", "optimal"), series[:, :, -1].copy(), strict=True))
+        metrics |= {"optimum": optima, "partners": partners, "violations": violations}
+        done += count
+        yield metrics, series.transpose(1, 2, 0)
 
 
 def job_size(setup: CoordinationScenario, first: int) -> int:
     """How many runs make one job, in whole blocks. Runs that get an optimum take longer."""
     most = 256 if first < OPTIMA and not setup.own_problem else 2**15
-    return max(WIDTH, min(most, _JOB_SIZE // setup.size // WIDTH * WIDTH))
+    slower = 64 if setup.redrawn or setup.learner.engine != "lanes" else 1
+    return max(WIDTH, min(most, _JOB_SIZE // slower // setup.size // WIDTH * WIDTH))
+
+
+_known_optimum = functools.lru_cache(maxsize=4)(best_reward)
 
 
 @functools.lru_cache(maxsize=10 * OPTIMA)  # Settings with paired seeds face the same problems.

@@ -52,7 +52,7 @@ class GraphLearningModel(TeamModel[GraphLearningScenario]):
         self.plays = 0
         """Spent on learning the graph. Plays that only measure it do not count."""
         self._strong = list(self.problem.weights)
-        if not setup.own_problem and setup.family.pairwise:
+        if not setup.problem and setup.family.pairwise:
             self._strong = list(itertools.compress(self._strong, setup.family.strong([seed])[0]))
         briefing = sizes, self.params.max_partners, setup.options("method")
         self.seekers: list[Seeker] = [setup.methods["method"](self, *briefing) for _ in sizes]

@@ -1,5 +1,6 @@
 """The coordination model: one step is one play of a team on a fixed graph."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from coordlab.agents.coordination import inspectors
-from coordlab.agents.coordination.learner import Briefing, Group, Learner, Observation, shown_to
+from coordlab.agents.coordination.learner import Briefing, Learner, Observation, shown_to
 from coordlab.agents.errors import InputError
 from coordlab.agents.method import Sight
 from coordlab.agents.panels import Panel
-from coordlab.model.coordination import ensemble
+from coordlab.model.coordination import ensemble, groups
 from coordlab.model.coordination.parameters import CoordinationParameters
+from coordlab.model.coordination.regret import shortfall
 from coordlab.model.coordination.scenarios import CoordinationScenario
 from coordlab.model.coordination.team import TeamModel
 from coordlab.model.core.base import Batch, Row, register_model
@@ -35,21 +37,28 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
     title = "Coordination"
     parameters_type = CoordinationParameters
     scenario_type = CoordinationScenario
-    metric_names = ("reward", "optimum", "partners", "violations")
-    series_names = ("reward",)
+    metric_names = ("reward", "optimum", "partners", "violations", "regret", "optimal")
+    series_names = ("reward", "regret", "optimal")
     curves = (
         Curve("Reward", {"reward": "team reward", "optimum": "best possible"}, ("optimum",)),
+        Curve("Regret", {"regret": "summed over the plays"}),
         Curve("Agents that switched", {"switches": "switched action"}),
     )
-    words = {**TeamModel.words, "step": "play"}
+    words = {
+        **TeamModel.words,
+        "step": "play",
+        "regret": "Regret",
+        "optimal": "Optimal play (1) or not (0)",
+    }
     agent_columns = {"action": "action", "partner_count": _partner_count}
-    batch = Batch(ensemble.measure_runs, ensemble.job_size, {"optimum": ensemble.OPTIMA})
+    batch = Batch(ensemble.measure_runs, ensemble.job_size, ensemble.first_runs_only)
 
     def build(self) -> None:
         super().build()
         setup, seed, kind = self.setup, self.run_seed, self.setup.learner
         by_group = Sight.GROUP_REWARDS in kind.sees
         self.game = Game(self.problem, self.params.noise, seed, by_group=by_group)
+        self.regret, self._missed = 0.0, math.nan
         self.temperatures = setup.temperatures()
         self.log: list[tuple[Sequence[int], float]] = []
         """Each play's joint action, and the team's reward on the learners' scale."""
@@ -58,7 +67,7 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
         briefing = Briefing(setup.structure.sizes, setup.options("learner"), self.params.steps, rng)
         self.learners = kind.team(self, briefing)
         self._groups_of: defaultdict[int, list[int]] = defaultdict(list)
-        if kind.sees & (Sight.GROUP_REWARDS | Sight.TABLES):
+        if kind.sees & (Sight.GROUP_REWARDS | Sight.TABLES | Sight.REWARD_KINDS):
             self._show_groups()
         for learner, partners in zip(self.learners, setup.draw_graph(seed), strict=True):
             self._rewire(learner, partners)
@@ -74,6 +83,11 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
             self._group_log.append((outcome.group_rewards - self._group_centres) * gain)
         self.agents.do(lambda learner: learner.observe(self._seen(learner, -1)))
         self.reward = self.problem.sign * outcome.mean + 0.0
+        if self.optimum is not None:
+            self._missed = float(
+                shortfall(self.optimum, self.reward, self.problem.sign, self.setup.tie)
+            )
+            self.regret += self._missed
 
     def _act(self, learner: Learner) -> int:
         play = self.steps - 1
@@ -95,17 +109,14 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
 
     def _show_groups(self) -> None:
         """Tell each learner its groups. Their rewards are scaled to add up to the team's."""
-        problem, kind, (centre, gain) = self.problem, self.setup.learner, self.setup.scale
-        tables = problem.structure.tables(problem.payoffs)
-        if problem.function and Sight.TABLES in kind.sees:
-            raise InputError(f"learner={self.params.learner} needs tables, not a reward function.")
-        centres = [table.mean() if centre else 0.0 for table in tables] or [centre]
-        self._group_centres = np.array(centres)
-        for k, scope in enumerate(self.game.groups):
-            table = (tables[k] - centres[k]) * gain if Sight.TABLES in kind.sees else None
-            for index in scope:
-                self._groups_of[index].append(k)
-                self.learners[index].groups += (Group(scope, table),)
+        problem, setup = self.problem, self.setup
+        self._group_centres = groups.centres(problem, setup.scale[0])
+        for group in groups.shown_groups(
+            problem, setup.learner.sees, setup.scale, self.params.noise
+        ):
+            for index in group.agents:
+                self._groups_of[index].append(group.number)
+                self.learners[index].groups += (group,)
 
     def measure(self) -> Row:
         latest = [actions for actions, _ in self.log[-2:]]
@@ -114,6 +125,8 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
             "optimum": self.optimum,
             "partners": sum(map(_partner_count, self.learners)) / len(self.learners),
             "violations": len(self.problem.violations(latest[-1])) if latest else None,
+            "regret": None if self.optimum is None else self.regret,
+            "optimal": None if math.isnan(self._missed) else int(not self._missed),
             "switches": sum(a != b for a, b in zip(*latest, strict=True))
             if len(latest) == 2
             else None,

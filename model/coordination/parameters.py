@@ -8,9 +8,10 @@ from coordlab.agents.coordination.partners import SEEKERS
 from coordlab.model.core.parameters import MAX_STEPS, Parameters, Plain, parameter
 from coordlab.model.formats.spreadsheet import TABLE_SUFFIXES
 from coordlab.model.problems import builtin
+from coordlab.model.problems.benchmarks import BENCHMARKS
 from coordlab.model.problems.problem import MAX_VALUES, MAX_VARIABLES, Objective
 
-GRAPHS = ("matched", "independent", "complete", "random")
+GRAPHS = ("matched", "independent", "complete", "random", "neighbours")
 
 
 class TeamParameters(Parameters):
@@ -21,7 +22,7 @@ class TeamParameters(Parameters):
     problem: Any = parameter("clustered", "A built-in problem, or a problem file.", main=True)
     n_agents: int = parameter(
         7,
-        "Agents: 7, or 5 for the bandit. Games and files fix their own.",
+        "7; 5 for the bandit, 10 in a chain, 5 to 15 in gem mining. Games and files fix their own.",
         1,
         MAX_VARIABLES,
         main=True,
@@ -29,9 +30,7 @@ class TeamParameters(Parameters):
     n_actions: int = parameter(
         4, "Actions of each agent. Games and files fix their own.", 1, MAX_VALUES, main=True
     )
-    learner: str = parameter(
-        "ljal", "The learning rule: the paper's ljal, our factored, or your own.", main=True
-    )
+    learner: str = parameter("ljal", "The method by which the team learns.", main=True)
     noise: float = parameter(
         0.0, "Standard deviation of noise on the observed reward.", 0, 1e12, main=True
     )
@@ -64,7 +63,7 @@ class TeamParameters(Parameters):
 
     @classmethod
     def choices(cls, name: str) -> list[str]:
-        named = {"problem": list(builtin.NAMES), "graph": list(GRAPHS)}
+        named = {"problem": [*builtin.NAMES, *BENCHMARKS], "graph": list(GRAPHS)}
         return named.get(name) or super().choices(name)
 
     @classmethod
@@ -86,7 +85,10 @@ class CoordinationParameters(TeamParameters):
     """A team on a fixed graph."""
 
     steps: int = parameter(
-        200, "Plays: 200; for a file 20 for each agent, from 200 to 2,000.", 1, MAX_STEPS
+        200,
+        "Plays: 200; 1,000 for chains and mining; for a file 20 for each agent, from 200 to 2,000.",
+        1,
+        MAX_STEPS,
     )
     graph: Any = parameter(
         "matched",

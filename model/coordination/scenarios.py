@@ -1,17 +1,19 @@
 """What a team faces: its problem and its graph, read from the parameters and drawn for each run."""
 
+import copy
 import dataclasses
 import functools
 import itertools
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 from coordlab.agents.coordination.choice import COLDEST
 from coordlab.agents.coordination.learner import Learner
 from coordlab.agents.errors import InputError, naming, unknown
+from coordlab.agents.method import Sight
 from coordlab.model.coordination.parameters import (
     GRAPHS,
     CoordinationParameters,
@@ -20,7 +22,7 @@ from coordlab.model.coordination.parameters import (
 )
 from coordlab.model.core.named_graph import NamedGraph
 from coordlab.model.core.pairs import Pair, check_pairs, format_pairs, parse_pairs
-from coordlab.model.core.randomness import Seeds, keys, uniforms
+from coordlab.model.core.randomness import Seeds, keys, stream, uniforms
 from coordlab.model.core.roster import Id, Roster
 from coordlab.model.core.scenario import Scenario
 from coordlab.model.engine.plan import Integers, bytes_needed
@@ -29,6 +31,7 @@ from coordlab.model.formats.graphs import brought_graph
 from coordlab.model.formats.problems import PROBLEM_SUFFIXES, load_problem
 from coordlab.model.formats.text import locate
 from coordlab.model.problems import builtin
+from coordlab.model.problems.benchmarks import BENCHMARKS, Benchmark, benchmark
 from coordlab.model.problems.builtin import Family
 from coordlab.model.problems.problem import SPREAD, Problem, Reals, check_cells
 from coordlab.model.problems.structure import Structure
@@ -70,6 +73,36 @@ def _cliques(agents: int, groups: Iterable[Sequence[int]]) -> list[set[int]]:
 class TeamScenario(Scenario[P]):
     """A problem, and the learner that plays it."""
 
+    problem: Problem | None = None
+    """The user's, or a benchmark. Otherwise each run draws its own from the `family`."""
+    rescaled = False
+    """Whether the rewards and the cooling are fitted to each other."""
+    redrawn = False
+    """Whether `problem` only stands in for the one that `for_run` draws."""
+
+    @property
+    def agents(self) -> int:
+        return len(self.problem.variables) if self.problem else super().agents
+
+    def for_run(self, run_seed: int) -> Self:
+        if not self.redrawn:
+            return self
+        name = self.params.problem
+        agents = self.params.n_agents or stream(run_seed, "size").randint(*BENCHMARKS[name].agents)
+        return self.facing(benchmark(name, agents, run_seed))
+
+    def facing(self, problem: Problem) -> Self:
+        """A copy in which every run has this problem."""
+        twin = copy.copy(self)
+        twin.problem, twin.redrawn = problem, False
+        twin.replace(n_agents=twin.agents)
+        return twin
+
+    @property
+    def tie(self) -> float:
+        """A play this close to the optimum counts as optimal."""
+        return self.problem.tie if self.problem else 1e-9
+
     @property
     def learner(self) -> type[Learner]:
         """The class of the team's agents."""
@@ -89,7 +122,7 @@ class TeamScenario(Scenario[P]):
     @property
     def structure(self) -> Structure:
         """Who has which actions, and who shares a table."""
-        return (self.own_problem or self.family).structure
+        return (self.problem or self.family).structure
 
     @property
     def size(self) -> int:
@@ -98,7 +131,8 @@ class TeamScenario(Scenario[P]):
     @property
     def scale(self) -> tuple[float, float]:
         """The centre and gain that turn a reward into what learners see."""
-        return self.own_problem.scale if self.own_problem and self.learner.scaled else (0.0, 1.0)
+        scaled = self.rescaled and self.learner.scaled
+        return self.problem.scale if self.problem and scaled else (0.0, 1.0)
 
     def check_free_graph(self) -> None:
         """Refuse to choose or change the graph, if the learner leaves no choice."""
@@ -115,7 +149,7 @@ class TeamScenario(Scenario[P]):
 
     def draw_problem(self, run_seed: int) -> Problem:
         """The problem that a run faces."""
-        return self.own_problem or self.family.draw(run_seed)
+        return self.for_run(run_seed).problem or self.family.draw(run_seed)
 
     def skipped(self) -> Mapping[str, Sequence[str]]:
         return {"learner": () if self.learner.cools else ("temperature", "cooling")}
@@ -126,9 +160,10 @@ class TeamScenario(Scenario[P]):
             self.own_problem = given
         elif isinstance(given, Path) or str(given).lower().endswith(PROBLEM_SUFFIXES):
             self.own_problem = load_problem(locate(given, folder), params.colours, params.objective)
-        elif str(given) not in builtin.NAMES:
-            raise unknown("problem", given, [*builtin.NAMES, "or a problem file"])
-        problem = self.own_problem
+        elif str(given) not in (names := params.choices("problem")):
+            raise unknown("problem", given, [*names, "or a problem file"])
+        problem = self.problem = self.own_problem
+        self.rescaled = bool(problem)
         self.replace(problem=str(problem or given))
         if params.objective not in (None, problem.objective if problem else "max"):
             raise InputError(f"objective applies to payoff tables only; {given} has its own.")
@@ -139,6 +174,8 @@ class TeamScenario(Scenario[P]):
             self.labels = list(map(str, problem.variables))
             if any(name.isdigit() for name in self.labels):
                 self.adopt(self.labels)
+        elif given in BENCHMARKS:
+            self._read_benchmark(BENCHMARKS[given])
         elif given in builtin.GAMES:
             self._fix_size(2, 3)
         else:
@@ -146,22 +183,45 @@ class TeamScenario(Scenario[P]):
             if self.agents < 2 or params.n_actions < 2:
                 raise InputError(f"The problem {given} needs at least 2 agents and 2 actions.")
         self.derive(sigma=10.0 * self.agents)
-        self.cells = (problem.structure if problem else self.family).cells
+        self.cells = (self.problem.structure if self.problem else self.family).cells
         check_cells(self.cells)
         for method in self.methods.values():
             method.check_team(self.structure.sizes)
+        if problem and problem.function and Sight.TABLES in self.learner.sees:
+            raise InputError(f"learner={params.learner} needs tables, not a reward function.")
+        self.notes = self.learner.notes(self.structure.sizes, self.groups)
         self.obstacle = self._obstacle()
 
+    @property
+    def groups(self) -> tuple[tuple[int, ...], ...]:
+        """The agents who share each reward."""
+        return self.problem.groups if self.problem else self.structure.scopes
+
+    def sight(self) -> str:
+        return str(self.learner.sees)
+
+    def _read_benchmark(self, kind: Benchmark) -> None:
+        fewest, most = kind.agents
+        agents = self.params.n_agents if "n_agents" in self.given else most
+        if agents < 2:
+            raise InputError(f"The problem {self.params.problem} needs at least 2 agents.")
+        problem = self.problem = benchmark(self.params.problem, agents, 0)
+        self._fix_size(self.agents, max(problem.structure.sizes))
+        self.rescaled, self.redrawn = kind.rescaled, kind.redrawn
+        self.derive(n_agents=most if fewest == most else None)
+
     def _obstacle(self) -> str | None:
-        if not self.learner.compiled:
+        if not self.learner.engine:
             return f"the compiled engine has no learner {self.params.learner!r}"
         if self.own_problem and self.own_problem.function:
             return "the compiled engine cannot call a reward function"
+        if self.params.noise and Sight.GROUP_REWARDS in self.learner.sees:
+            return "the compiled engine does not split noise among groups"
         return "the compiled engine makes no interventions" if self.params.events else None
 
     def derive_schedule(self) -> None:
         """Fit the cooling of a user's problem to the run's length, and to its rewards' spread."""
-        if problem := self.own_problem:
+        if self.rescaled and (problem := self.problem):
             first, last = OWN_HOT * SPREAD, OWN_COLD * problem.soft_spread
             self.derive(
                 temperature=first * (self.scale[1] / problem.scale[1]),
@@ -170,7 +230,7 @@ class TeamScenario(Scenario[P]):
 
     def _fix_size(self, agents: int, actions: int) -> None:
         self.derive(n_agents=agents, n_actions=actions)
-        if (self.agents, self.params.n_actions) != (agents, actions):
+        if (self.params.n_agents, self.params.n_actions) != (agents, actions):
             raise InputError(
                 f"The problem {self.params.problem} has {agents} agents with up to {actions} "
                 "actions. Leave n_agents and n_actions unset."
@@ -185,6 +245,8 @@ class CoordinationScenario(TeamScenario[CoordinationParameters]):
         super().read(folder)
         if self.own_problem and self.learner.cools:  # More agents need a slower cooling.
             self.derive(steps=min(2000, max(200, 20 * self.agents)))
+        if kind := BENCHMARKS.get(self.params.problem) if not self.own_problem else None:
+            self.derive(steps=kind.steps)
         self.derive_schedule()
         self.derive(degree=min(2, self.agents - 1), graph=self.learner.forced_graph() or "matched")
         self.check_degree(self.params.degree)
@@ -194,7 +256,7 @@ class CoordinationScenario(TeamScenario[CoordinationParameters]):
             self.check_free_graph()
         if not self.model.batch:
             self.obstacle = "the compiled engine knows nothing of a subclass of the model"
-        if not self.obstacle:
+        if not self.obstacle and self.learner.engine == "lanes":
             prior, graphs = self.options("learner")["frequency_prior"], self.draw_graphs([0, 1])
             layout = plan_tables(graphs, self.structure.sizes, self.params.steps, prior)
             if bytes_needed(layout) > _MOST_BYTES:
@@ -237,18 +299,21 @@ class CoordinationScenario(TeamScenario[CoordinationParameters]):
 
     def draw_graphs(self, seeds: Seeds) -> Integers:
         """The graph of each run, or a single one if all runs share it."""
-        n, graph, problem = self.agents, self.params.graph, self.own_problem
+        n, graph, problem = self.agents, self.params.graph, self.problem
         if graph == "random":
+            self.check_degree(self.params.degree)
             draws = uniforms(keys(seeds, "graph"), n * n).reshape(-1, n, n) + np.eye(n)
             return np.sort(draws.argsort(2)[:, :, : self.params.degree], 2)
-        if graph == "complete" or (graph == "matched" and problem and problem.function):
+        if graph == "complete":
             return as_array([_cliques(n, [range(n)])])
+        if graph == "neighbours" or (graph == "matched" and problem):
+            return as_array([_cliques(n, self.groups)])
         if graph == "matched":
-            scopes = self.structure.scopes
-            strong = [[True] * len(scopes)] if problem else self.family.strong(seeds).tolist()
+            scopes, strong = self.groups, self.family.strong(seeds).tolist()
             return as_array([_cliques(n, itertools.compress(scopes, row)) for row in strong])
         watched: list[set[int]] = [set() for _ in range(n)]
-        for pair in parse_pairs("" if graph == "independent" else graph):
+        check_pairs(pairs := parse_pairs("" if graph == "independent" else graph), n)
+        for pair in pairs:
             watched[pair.source - 1].add(pair.target - 1)
             if not pair.directed:
                 watched[pair.target - 1].add(pair.source - 1)
@@ -270,5 +335,9 @@ class GraphLearningScenario(TeamScenario[GraphLearningParameters]):
         super().read(folder)
         self.derive_schedule()
         self.check_free_graph()
-        self.derive(**self.methods["method"].defaults(self.params.plain(), bool(self.own_problem)))
+        self.derive(
+            **self.methods["method"].defaults(
+                self.params.plain() | {"n_agents": self.agents}, self.rescaled
+            )
+        )
         self.last_step_weight = 1 + self.params.final_runs / self.params.trial_runs

@@ -77,6 +77,7 @@ class Trials:
             "ids": join_names(range(1, len(graph) + 1)),
         }
         setup, total = _Trial.prepare(values), np.zeros(self.params.trial_plays)
+        setup = setup.facing(self.problem) if setup.redrawn else setup
         for done, seed in enumerate(seeds):
             model = _Trial(self.problem, setup, int(seed))
             with progress.part(done, 1, len(seeds)):

@@ -35,8 +35,8 @@ class Batch(NamedTuple):
     """Given a scenario, seeds and the first run's number, yields metrics and series by run."""
     job_size: Callable[[Any, int], int]
     """Given a scenario and the first run's number, how many runs to play at a time."""
-    first_runs_only: Mapping[str, int] = {}
-    """Costly metrics that only so many of an ensemble's runs get, on either engine."""
+    first_runs_only: Callable[[Any], Mapping[str, int]] = lambda _: {}
+    """Given a scenario, the costly columns that only so many runs get, on either engine."""
 
 
 class LabModel(PicturedModel, Generic[S]):
@@ -103,10 +103,10 @@ class LabModel(PicturedModel, Generic[S]):
                 "Pass a scenario or keyword parameters, not both. A model's own defaults belong "
                 "in its parameters_type, not in __init__."
             )
-        self.setup: S = setup
-        self.params = setup.params
         self.run_seed = seeds.pop() if seeds else _seed_from(rng)
-        super().__init__(setup, key(self.run_seed, "mesa"))
+        self.setup: S = setup.for_run(self.run_seed)
+        self.params = self.setup.params
+        super().__init__(self.setup, key(self.run_seed, "mesa"))
         self.events: list[Event] = []
         """The interventions made so far."""
         self.scheduled = deque(parse_events(self.params.events))

@@ -214,8 +214,8 @@ class Parameters(Spec):
         descriptions = super().describe()
         for slot, methods in cls.slots.items():
             users: dict[tuple[str, Option[Any]], list[str]] = {}
-            for method_name, method in methods.items():
-                for entry in cls.options_of(slot, method).items():
+            for method_name in cls.choices(slot):
+                for entry in cls.options_of(slot, methods[method_name]).items():
                     users.setdefault(entry, []).append(method_name)
             for entry, names in users.items():
                 (described,) = _spec((entry,)).describe()

@@ -34,6 +34,9 @@ class Scenario(Generic[P]):
     last_step_weight = 1.0
     """How many steps' work the last step takes."""
 
+    notes: Sequence[str] = ()
+    """What users should know of how its methods treat it."""
+
     def __init__(self, model: Any, values: Mapping[str, Any], folder: Path | None) -> None:
         """Relative file names start at `folder`, and None forbids reading files."""
         self.model, self.given = model, set(values)
@@ -59,6 +62,14 @@ class Scenario(Generic[P]):
 
     def read(self, folder: Path | None) -> None:
         """Read files, derive the defaults that depend on other values, and check it all."""
+
+    def for_run(self, run_seed: int) -> Self:
+        """Itself, unless the shape of the world depends on the seed too."""
+        return self
+
+    def sight(self) -> str:
+        """In words, what its agents are shown, where methods differ in that."""
+        return ""
 
     def derive(self, **defaults: Any) -> None:
         """While reading, give other defaults to parameters that the user did not set."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from coordlab.agents.compiled import cached_jit
 from coordlab.agents.coordination.ljal import Estimation
 from coordlab.model.engine import dense, listed
+from coordlab.model.engine.draws import Laws, draw
 from coordlab.model.engine.lanes import (
     Lanes,
     any_lane,
@@ -45,6 +46,8 @@ class World(NamedTuple):
     keys: NDArray[np.uint64]
     occupants: Integers
     """The agent in each further seat, or -1."""
+    laws: Laws
+    reward_keys: NDArray[np.uint64]
 
 
 class Record(NamedTuple):
@@ -120,6 +123,23 @@ def _reward(memory: Memory, world: World, problem_starts: Lanes) -> Lanes:
     return total
 
 
+_draw = inline(draw)
+
+
+@inline
+def _random_reward(memory: Memory, world: World, block: int, play: int) -> Lanes:
+    """The sum of each group's draw around its mean, one lane at a time."""
+    for lane in range(WIDTH):
+        total, key = 0.0, world.reward_keys[block, lane]
+        for group in range(len(world.table_starts)):
+            cell = world.table_starts[group]
+            for k in range(world.scope_starts[group], world.scope_starts[group + 1]):
+                cell += memory.actions[world.scope_agents[k], lane] * world.scope_strides[k]
+            total += _draw(world.laws, key, play, group, cell, memory.payoffs[group, lane])
+        memory.scratch[0, lane] = total
+    return load(memory.scratch, 0)
+
+
 @inline
 def _observe(layout: Layout, memory: Memory) -> None:
     """Brys 2012, Eq. 2: count every seat's action."""
@@ -172,6 +192,8 @@ def _play_block(
 
         reward = _reward(memory, world, problem_starts)
         store(memory.rewards, play, reward)
+        if len(world.laws.kinds):
+            reward = _random_reward(memory, world, block, play)
         if len(world.noise):
             reward = reward + load(world.noise, block * plays + play)
         reward = (reward - world.centre) * world.gain

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from coordlab.agents.coordination.ljal import Estimation
 from coordlab.model.core import progress
 from coordlab.model.core.randomness import Seeds, keys
+from coordlab.model.engine.draws import CERTAIN, Laws
 from coordlab.model.engine.normals import noise
 from coordlab.model.engine.plan import WIDTH, Integers, Layout, Reals, allocate, lay_out, rows
 from coordlab.model.problems.structure import Structure
@@ -32,6 +33,7 @@ class Teams:
     noise: float = 0.0
     centre: float = 0.0
     gain: float = 1.0
+    laws: Laws = CERTAIN
 
 
 class Played(NamedTuple):
@@ -88,6 +90,8 @@ def play(teams: Teams, seeds: Seeds, *, all_actions: bool = False) -> Played:
         teams.temperatures,
         _to_rows(keys(seeds, "decisions"), runs),
         _to_rows(teams.partners, runs) if len(layout.sizes) > agents else rows(0, np.int64),
+        teams.laws,
+        _to_rows(keys(seeds, "rewards"), runs),
     )
     record = Record(
         rows(blocks * plays),

@@ -1,4 +1,4 @@
-"""The five built-in problems. Each run draws its own, from its seed."""
+"""The problems of the LJAL paper, and two games. Each run draws its own, from its seed."""
 
 import functools
 import itertools

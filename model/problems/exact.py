@@ -68,8 +68,9 @@ def best_reward(problem: Problem) -> float | None:
     than whole numbers, and are trusted when their rounding cannot reach the twelfth digit.
     """
     structure = problem.structure
-    order = None if problem.function else _order(structure, QUICK_CELLS)
-    if order is None:
+    if problem.function:
+        return problem.named_optimum
+    if (order := _order(structure, QUICK_CELLS)) is None:
         return None
     tables = structure.tables(np.where(problem.forbidden, -np.inf, problem.payoffs))
     actions = maximise(structure.sizes, structure.scopes, tables, order)

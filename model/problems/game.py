@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coordlab.model.core.randomness import key
+from coordlab.model.engine.draws import draw_all
 from coordlab.model.engine.normals import noise
 from coordlab.model.problems.problem import Problem, Reals
 from coordlab.model.problems.structure import Actions
@@ -19,7 +20,7 @@ class Outcome(NamedTuple):
     reward: float
     """The team's, with noise."""
     mean: float
-    """The same without noise."""
+    """What the joint action earns on average."""
     group_rewards: Reals
     """Each group's part of `reward`, if the game was asked to split it."""
 
@@ -32,24 +33,44 @@ class Game:
     ) -> None:
         self.problem, self.deviation, self.run_seed = problem, deviation, run_seed
         self.by_group = by_group
-        self.groups = problem.structure.scopes or (tuple(range(len(problem.variables))),)
-        """The agents of each constraint. Under a reward function, the team is one group."""
+        self.groups = problem.groups
         self.plays = 0
         self._reward = problem.repeatable_reward()
         self._group_noise = np.random.default_rng(key(run_seed, "group noise"))
+        self._key = np.uint64(key(run_seed, "rewards"))
+        self._rng = np.random.default_rng(self._key)
 
     def play(self, actions: Actions) -> Outcome:
         """Pay for a joint action, given as the number of each agent's action."""
         if self.plays % _NOISE_BLOCK == 0:
             self._noise = noise([self.run_seed], _NOISE_BLOCK, self.deviation, self.plays)[0]
         mean, error = self._reward(actions), float(self._noise[self.plays % _NOISE_BLOCK])
+        drawn = self._draw(actions)
         self.plays += 1
-        parts = self._split(actions, mean, error) if self.by_group else np.empty(0)
-        return Outcome(mean + error, mean, parts)
+        total = mean if drawn is None else float(drawn.cumsum()[-1])  # In the engines' order.
+        parts = self._split(actions, mean, drawn, error) if self.by_group else np.empty(0)
+        return Outcome(total + error, mean, parts)
 
-    def _split(self, actions: Actions, mean: float, error: float) -> Reals:
+    def _draw(self, actions: Actions) -> Reals | None:
+        """Each group's reward, if those are random."""
+        problem = self.problem
+        if problem.sampler:
+            return problem.sign * problem.sampler.draw(problem.assignment(actions), self._rng)
+        if not len(problem.laws.kinds):
+            return None
+        cells = problem.structure.places(actions)
+        return draw_all(problem.laws, self._key, self.plays, cells, problem.payoffs)
+
+    def _split(self, actions: Actions, mean: float, drawn: Reals | None, error: float) -> Reals:
         """Each group gets its own independent noise, and these add up to the team's."""
         problem, count = self.problem, len(self.groups)
-        means = mean if problem.function else problem.payoffs[problem.structure.places(actions)]
+        if drawn is None:
+            drawn = (
+                np.array([mean])
+                if problem.function
+                else problem.payoffs[problem.structure.places(actions)]
+            )
+        if not self.deviation:
+            return drawn
         draws = self._group_noise.normal(0, self.deviation / math.sqrt(count), count)
-        return np.asarray(means + draws - draws.mean() + error / count)
+        return np.asarray(drawn + draws - draws.mean() + error / count)

@@ -5,7 +5,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from coordlab.agents.errors import InputError, quoted, unknown
+from coordlab.model.engine.draws import CERTAIN, DISTRIBUTIONS, Laws
+from coordlab.model.problems.sampler import Sampler
 from coordlab.model.problems.structure import Actions, Structure
 
 Reals = NDArray[np.float64]
@@ -41,6 +43,12 @@ class Constraint:
     table: ArrayLike
     violated: ArrayLike | None = None
     """Cells to report as violations although their cost is finite."""
+    _: KW_ONLY
+    distribution: str = "fixed"
+    """For a random reward, with the table as its means: `bernoulli`, `poisson`, `normal`, or
+    `coin`, which adds or subtracts `spread` with equal chance."""
+    spread: ArrayLike = 0.0
+    """The standard deviation of a `normal` or a `coin`: one number, or a table."""
 
 
 class Problem:
@@ -66,9 +74,9 @@ class Problem:
         self.objective = objective
         self.sign = 1 if objective == "max" else -1
         self.source = name
+        """The name of the file that it came from, if any."""
         self.path: Path | None = None
         """The file that it came from, unless it was built in Python or uploaded."""
-        """The file that it came from, if any."""
         self.read_with: dict[str, Any] | None = None
         """For a problem from a file, the other parameters that it was read with."""
         self.bound: float = math.inf
@@ -77,6 +85,12 @@ class Problem:
         self.constraint_names: Sequence[str] = ()
         self.forbidden = self.violated = np.zeros(len(payoffs), np.bool_)
         self.function: Callable[[dict[str, Any]], float] | None = None
+        self.laws = CERTAIN
+        self.sampler: Sampler | None = None
+        """For a random function. `function` then gives its mean."""
+        self.groups = structure.scopes or (tuple(range(len(domains))),)
+        """The agents of each constraint. Under a reward function, the team is one group."""
+        self.named_optimum: float | None = None
 
     @classmethod
     def from_tables(
@@ -109,6 +123,9 @@ class Problem:
             problem.violated = np.concatenate([each.ravel() for each in marked])
             problem.forbidden = np.isinf(payoffs)
             _penalise(structure, payoffs)
+        spreads = [_checked_spread(*each) for each in zip(constraints, tables, strict=True)]
+        if any(kinds := [DISTRIBUTIONS.index(each.distribution) for each in constraints]):
+            problem.laws = Laws(np.array(kinds), np.concatenate(spreads), problem.sign)
         return problem
 
     @classmethod
@@ -124,6 +141,39 @@ class Problem:
         structure = Structure([len(values) for values in domains.values()], [])
         problem = cls(name, domains, structure, np.empty(0), objective)
         problem.function = function
+        return problem
+
+    @classmethod
+    def from_random_function(
+        cls,
+        domains: Mapping[str, Sequence[Any]],
+        function: Callable[[dict[str, Any], np.random.Generator], Any],
+        objective: Objective = "max",
+        name: str = "function",
+        *,
+        groups: Sequence[Sequence[str]] = (),
+        mean: Callable[[dict[str, Any]], float] | None = None,
+        optimum: float | Mapping[str, Any] | None = None,
+    ) -> "Problem":
+        """`function` takes an assignment and a seeded NumPy generator, and draws a reward.
+
+        With `groups` of variables, it returns one reward for each. `mean` gives an assignment's
+        true mean total, which is otherwise estimated. `optimum` is the best mean, or an assignment
+        that has it.
+        """
+        sampler = Sampler(function, len(groups) or 1)
+        problem = cls.from_function(domains, mean or sampler.estimate, objective, name)
+        problem.sampler, index = sampler, {variable: k for k, variable in enumerate(domains)}
+        for group in groups:
+            _check_scope(Constraint(str(group), group, ()), domains)
+        if groups:
+            problem.groups = tuple(tuple(index[variable] for variable in each) for each in groups)
+        sampler.probe(map(problem.assignment, problem._probes), exact=mean is not None)
+        if isinstance(optimum, Mapping):
+            if set(optimum) != set(domains) or any(x not in domains[k] for k, x in optimum.items()):
+                raise InputError("As an assignment, optimum gives each variable one of its values.")
+            optimum = problem.value([list(domains[k]).index(optimum[k]) for k in domains])
+        problem.named_optimum = None if optimum is None else float(optimum)
         return problem
 
     def __str__(self) -> str:
@@ -189,11 +239,15 @@ class Problem:
             itertools.compress(self.constraint_names, self.violated[self.structure.places(actions)])
         )
 
+    @property
+    def _probes(self) -> list[list[int]]:
+        sizes = self.structure.sizes
+        return list(np.random.default_rng(0).integers(0, sizes, (_PROBES, len(sizes))).tolist())
+
     @cached_property
-    def _probed(self) -> Reals:
+    def probed(self) -> Reals:
         """A function's rewards for some random joint actions. A tenth are asked for twice."""
-        sizes, reward = self.structure.sizes, self.repeatable_reward()
-        probes = np.random.default_rng(0).integers(0, sizes, (_PROBES, len(sizes))).tolist()
+        probes, reward = self._probes, self.repeatable_reward()
         return np.array([reward(actions) for actions in probes + probes[::10]])[:_PROBES]
 
     @cached_property
@@ -204,7 +258,7 @@ class Problem:
             centre = math.fsum(table.mean() for table in tables)
             spread = math.sqrt(math.fsum((table - table.flat[0]).var() for table in tables))
         else:
-            rewards = self._probed
+            rewards = self.probed
             centre, spread = float(rewards.mean()), float((rewards - rewards[0]).std())
         return centre, SPREAD / spread if spread else 1.0
 
@@ -221,8 +275,18 @@ class Problem:
     @cached_property
     def resolution(self) -> float:
         """Rewards closer than this count as equal. It is small also beside a huge penalty."""
-        steps = np.diff(np.unique(self._probed if self.function else self.payoffs))
+        steps = np.diff(np.unique(self.probed if self.function else self.payoffs))
         return min(1e-5 / self.scale[1], float(steps.min()) / 100 if len(steps) else 1.0)
+
+    @cached_property
+    def tie(self) -> float:
+        """A mean this close to the optimum counts as optimal: the rest is rounding, or chance."""
+        size = np.abs(self.probed if self.function else self.payoffs[~self.forbidden]).max(
+            initial=0
+        )
+        return max(
+            min(self.resolution, 1e-12 * float(size)), self.sampler.error if self.sampler else 0
+        )
 
     @cached_property
     def weights(self) -> dict[tuple[int, int], float]:
@@ -243,7 +307,9 @@ class Problem:
         digest = hashlib.sha256(
             repr((self.structure.sizes, self.structure.scopes, self.sign)).encode()
         )
-        digest.update((self._probed if self.function else self.payoffs).tobytes())
+        digest.update((self.probed if self.function else self.payoffs).tobytes())
+        digest.update(self.laws.kinds.tobytes() + self.laws.spreads.tobytes())
+        digest.update(repr((self.groups, self.named_optimum)).encode() * bool(self.sampler))
         return digest.hexdigest()[:16]
 
 
@@ -269,15 +335,42 @@ def _check_domains(domains: Mapping[str, Sequence[Any]], objective: str) -> None
             )
 
 
-def _checked_table(
-    constraint: Constraint, domains: Mapping[str, Sequence[Any]], objective: Objective
-) -> Reals:
+def _check_scope(constraint: Constraint, domains: Mapping[str, Sequence[Any]]) -> None:
     name, variables = quoted(constraint.name), constraint.variables
     for variable in variables:
         if variable not in domains:
             raise unknown("variable", variable, domains)
     if not 1 <= len(set(variables)) == len(variables) <= MAX_ARITY:
         raise InputError(f"constraint {name} must name 1 to {MAX_ARITY} different variables.")
+
+
+def _checked_spread(constraint: Constraint, table: Reals) -> Reals:
+    kind, name = constraint.distribution, quoted(constraint.name)
+    if kind not in DISTRIBUTIONS:
+        raise unknown("distribution", kind, DISTRIBUTIONS)
+    if kind == "fixed" and not np.any(constraint.spread):
+        return np.zeros(table.size)
+    low, high = {"bernoulli": (0, 1), "poisson": (0, 500)}.get(
+        kind, (-MAX_MAGNITUDE, MAX_MAGNITUDE)
+    )
+    if not ((low <= table) & (table <= high)).all():
+        raise InputError(f"the {kind} means of {name} must be between {low:g} and {high:g}.")
+    spread = np.asarray(constraint.spread, np.float64)
+    if (
+        spread.shape not in ((), table.shape)
+        or not ((spread >= 0) & (spread < MAX_MAGNITUDE)).all()
+    ):
+        raise InputError(f"the spread of {name} is a number from 0 up, or a table of them.")
+    if (kind in ("normal", "coin")) != bool(spread.any()):
+        raise InputError(f"{name}: a normal or a coin needs a spread, and no other takes one.")
+    return np.broadcast_to(spread, table.shape).ravel()
+
+
+def _checked_table(
+    constraint: Constraint, domains: Mapping[str, Sequence[Any]], objective: Objective
+) -> Reals:
+    _check_scope(constraint, domains)
+    name, variables = quoted(constraint.name), constraint.variables
     table = np.asarray(constraint.table, dtype=np.float64)
     shape = tuple(len(domains[variable]) for variable in variables)
     if table.shape != shape:

@@ -132,4 +132,7 @@ class WorkshopParameters(NetworkParameters):
 
 def fits_workshop(learner: Any) -> bool:
     """Whether a learner can do with the team's reward and others' actions."""
-    return not (learner.sees & (Sight.GROUP_REWARDS | Sight.TABLES) or learner.rounds)
+    return not (
+        learner.sees & (Sight.GROUP_REWARDS | Sight.TABLES | Sight.NEIGHBOURS | Sight.REWARD_KINDS)
+        or learner.rounds
+    )

@@ -103,7 +103,11 @@ def test_messages_go_to_partners_in_rounds():
     ("kind", "slot", "name"),
     [
         *((CoordinationModel, "learner", name) for name in LEARNERS),
-        *((WorkshopModel, "learning", name) for name in LEARNERS),
+        *(
+            (WorkshopModel, "learning", name)
+            for name in WorkshopModel.parameters_type.choices("learning")
+            if name in LEARNERS
+        ),
         *((TaskNetworkModel, "adaptation", name) for name in RULES),
     ],
 )

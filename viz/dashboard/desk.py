@@ -114,8 +114,8 @@ class Desk:
         self.state.set(replace(self.now, **changes))
 
     def _begun(self, state: State, described: Message, step: int) -> State:
-        ignored = {k: who for side in described["sides"] for k, who in side["ignored"].items()}
-        self.notice.tell(" ".join(f"{who} does not use {name}." for name, who in ignored.items()))
+        notes = dict.fromkeys(note for side in described["sides"] for note in side["notes"])
+        self.notice.tell(" ".join(notes))
         self.screen.step, self.screen.playing, number = step, False, self.session.run
         draft = [
             {k: x for k, x in side["values"].items() if k != "events"}

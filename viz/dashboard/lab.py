@@ -119,9 +119,13 @@ class Lab:
         sides = [
             {
                 "values": {k: value for k, value in scenario.chosen().items() if value != ""},
-                "resolved": scenario.params.plain(),
+                "resolved": scenario.for_run(self.seed).params.plain(),
+                "sees": scenario.sight(),
                 "events": [[x.step, x.action] for x in parse_events(scenario.params.events)],
-                "ignored": scenario.ignored(),
+                "notes": [
+                    *scenario.notes,
+                    *(f"{who} does not use {k}." for k, who in scenario.ignored().items()),
+                ],
             }
             for scenario in (recording.scenario for recording in self.recordings)
         ]

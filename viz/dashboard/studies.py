@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from coordlab.experiments import Experiment, Results
-from coordlab.experiments.conclusion import compare
+from coordlab.experiments.conclusion import compare, who_saw_what
 from coordlab.experiments.running.timing import work_seconds
 from coordlab.experiments.statistics import shown
 from coordlab.experiments.storage.writing import to_csv
@@ -58,6 +58,7 @@ def bands(results: Results) -> Bands:
         text += f"A {means[0]}, B {means[1]}. {f'No verdict: {obstacle}' if obstacle else verdict}."
     if any(setting["parameters"].get("events") for setting in results.settings):
         text += " Each run skips any intervention that its own graph refuses."
+    text = " ".join([text, *who_saw_what(results)])
     if results.failed:
         text += f" {results.failed} runs are left out. {results.failures[0]['error']}"
     return Bands(sides, text, to_csv(results.curves))

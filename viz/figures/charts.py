@@ -1,12 +1,16 @@
 """Figures of an experiment's results."""
 
+import math
+import textwrap
 from collections.abc import Iterable
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from coordlab.agents.errors import unknown
 from coordlab.experiments import Results
+from coordlab.experiments.conclusion import who_saw_what
 from coordlab.viz.figures.style import COLOURS, INK, pen, short, styled
 
 MOST_CURVES = 12
@@ -32,8 +36,20 @@ def draw_bands(
     )
 
 
-def curves(results: Results) -> Figure:
-    """The headline series over time."""
+def add_caption(figure: Figure, sentences: Iterable[str]) -> None:
+    """Small print above a figure."""
+    if text := " ".join(sentences):
+        figure.suptitle(
+            textwrap.fill(text, int(12 * figure.get_figwidth())), x=0.01, ha="left", size=10
+        )
+
+
+def curves(results: Results, series: str | None = None) -> Figure:
+    """A series over time: by default the headline metric, or else the model's first."""
+    names, headline = results.manifest["series_names"], results.manifest["metric"]
+    series = series or (headline if headline in names else names[0])
+    if series not in names:
+        raise unknown("series", series, names)
     labels = [setting["label"] for setting in results.settings]
     with styled():
         figure = Figure((10, 5.6))
@@ -41,10 +57,14 @@ def curves(results: Results) -> Figure:
         draw_bands(
             axes,
             results,
-            results.manifest["series_names"][0],
+            series,
             ((x, x) for x in labels[:MOST_CURVES]),
         )
-        runs, rest = results.manifest["runs"], len(labels) - MOST_CURVES
+        add_caption(figure, who_saw_what(results))
+        limits = (
+            each.get("first_runs_only", {}).get(series, math.inf) for each in results.settings
+        )
+        runs, rest = min(results.manifest["runs"], *limits), len(labels) - MOST_CURVES
         title = f"Mean of {runs:,} runs, with 95% band" if runs > 1 else "One run"
         axes.set_title(title + (f" ({rest} more settings not drawn)" if rest > 0 else ""))
         if len(labels) > 1:
@@ -52,11 +72,13 @@ def curves(results: Results) -> Figure:
     return figure
 
 
-def intervals(results: Results) -> Figure:
-    """The headline metric of each setting, and its paired difference from its baseline."""
-    summary, metric = results.summary[:MOST_ROWS], results.manifest["metric"]
+def intervals(results: Results, metric: str | None = None) -> Figure:
+    """Each setting's mean, by default of the headline metric, and its paired difference."""
+    summary, metric = results.summary[:MOST_ROWS], metric or results.manifest["metric"]
+    if metric not in results.metrics:
+        raise unknown("metric", metric, results.metrics)
     with styled():
-        figure = Figure((10, 1.6 + 0.36 * len(summary)))
+        figure = Figure((10, 2 + 0.36 * len(summary)))
         left, right = figure.subplots(1, 2, sharey=True)
         rows = np.arange(len(summary))
         for axes, column, colour in (
@@ -75,6 +97,7 @@ def intervals(results: Results) -> Figure:
         left.set(xlabel=results.label(metric), ylim=(len(summary) - 0.5, -0.5))
         right.axvline(0, color=INK, linewidth=1)
         right.set_xlabel("Paired difference")
+        add_caption(figure, who_saw_what(results))
     return figure
 
 
@@ -103,6 +126,7 @@ def heat_map(results: Results) -> Figure | None:
         axes.set_yticks(range(len(down)), [short(x, 24) for x in down])
         axes.set(xlabel=varied[1], ylabel=varied[0])
         axes.grid(False)
+        add_caption(figure, who_saw_what(results))
         for (y, x), value in np.ndenumerate(table) if table.size <= 144 else []:
             if not np.isnan(value):
                 axes.text(

@@ -1,35 +1,49 @@
 """The papers' figures, fit for a slide."""
 
+import textwrap
+from typing import Literal
+
 from matplotlib.figure import Figure
 
 from coordlab.experiments.papers.findings import Picture
 from coordlab.model import CoordinationModel
 from coordlab.viz.figures.charts import draw_bands
 from coordlab.viz.figures.network import draw_graph, key
-from coordlab.viz.figures.style import MUTED, styled
+from coordlab.viz.figures.style import INK, MUTED, styled
 from coordlab.viz.layout import Layout
 
 
 def draw(picture: Picture) -> Figure:
     """Panels of curves, or rows of graphs."""
     with styled():
-        figure = Figure((12.8, 7.2 if len(picture.plots) > 2 else 5.6))
-        figure.suptitle(picture.title, x=0.01, ha="left", size=16)
+        figure = Figure((12.8, max(5.6, 1.8 * len(picture.plots))))
+        size = 16 if len(picture.title) < 100 else 11
+        figure.suptitle(textwrap.fill(picture.title, 150), x=0.01, ha="left", size=size)
         (_curves if picture.plots else _graphs)(figure, picture)
     return figure
 
 
 def _curves(figure: Figure, picture: Picture) -> None:
-    panels = figure.subplots(len(picture.plots) // 2, 2, sharey="row", squeeze=False).ravel()
+    shared: Literal["none", "row"] = "none" if picture.logarithmic else "row"
+    panels = figure.subplots(len(picture.plots) // 2, 2, sharey=shared, squeeze=False).ravel()
     for axes, plot in zip(panels, picture.plots, strict=True):
         draw_bands(axes, plot.results, plot.series, plot.settings)
         axes.set_title(f"{plot.title}, {plot.results.manifest['runs']:,} runs", size=13)
         axes.yaxis.label.set_size(11)
+        if plot.points:
+            axes.plot(
+                *zip(*plot.points, strict=True), "x", color=INK, markersize=9, label="authors' code"
+            )
+        if picture.logarithmic:
+            axes.set_yscale("log")
+            axes.set_ylim(max(axes.get_ylim()[0], axes.get_ylim()[1] / 2000), None)
+            axes.yaxis.set_major_formatter("{x:,g}")
+            axes.yaxis.set_minor_formatter("")
         for k, (name, level) in enumerate(plot.levels.items()):
             axes.axhline(
                 level, color=MUTED, linestyle=(":", "--", "-")[k], linewidth=1.5, label=name
             )
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
 
 
 def _graphs(figure: Figure, picture: Picture) -> None:

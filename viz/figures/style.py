@@ -18,6 +18,8 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5
 DASHES = ("-", "--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
 INK, MUTED = LIGHT["ink"], LIGHT["muted"]
 
+KINDS = "png", "pdf", "svg"
+
 _SETTINGS: dict[Any, Any] = {
     "font.size": 13,
     "axes.spines.top": False,
@@ -29,6 +31,7 @@ _SETTINGS: dict[Any, Any] = {
     "grid.color": "#eceef2",
     "legend.frameon": False,
     "lines.linewidth": 2.2,
+    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
     "text.color": INK,
     "text.parse_math": False,  # Users' names stay text, dollar signs included.
     "figure.constrained_layout.use": True,

@@ -27,6 +27,8 @@ _CHOICES = {
     "matched": "Fits the problem",
     "independent": "Nobody watches",
     "complete": "All watch all",
+    "neighbours": "All who share a table",
+    "chain": "0101 chain",
     "random": "Drawn at random",
     "clustered": "Clustered constraints",
     "bandit": "One large table",
@@ -77,6 +79,8 @@ def caption(run: Message, side: int) -> str:
         f"{field_name(name).lower()}: {f'{x:g}' if isinstance(x, float) else in_brief(x)}"
         for name, x in shown.items()
     ]
+    if sides[0]["sees"] != sides[-1]["sees"]:
+        parts.append(f"sees {own['sees']}")
     if sides[0]["events"] != sides[-1]["events"]:
         count = len(own["events"])
         parts.append(f"{count or 'no'} intervention{'s' * (count != 1)}")

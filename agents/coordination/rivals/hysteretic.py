@@ -1,0 +1,38 @@
+"""Hysteretic Q-learning (Matignon, Laurent and Le Fort-Piat 2007), for a game with one state."""
+
+import numpy as np
+
+from coordlab.agents.coordination.choice import Reals
+from coordlab.agents.coordination.learner import Learner, Names, register_learner
+from coordlab.agents.method import Option, Sight
+from coordlab.agents.panels import Panel, bars
+
+
+def hysteretic_update(q: float, reward: float, rise: float, fall: float) -> float:
+    """With δ = reward - Q: Q + rise · δ if δ ≥ 0, and otherwise Q + fall · δ."""
+    return q + (rise if reward >= q else fall) * (reward - q)
+
+
+@register_learner("hysteretic")
+class HystereticLearner(Learner):
+    """A low reward may be the others' fault, so it counts for less than a high one."""
+
+    title = "Hysteretic"
+    source = "Matignon et al. 2007"
+    sees = Sight.TEAM_REWARD
+
+    rise_rate = Option(0.1, "Step size (alpha) towards a reward above Q.", 0, 1, main=True)
+    fall_rate = Option(0.01, "Step size (beta) towards a reward below Q.", 0, 1, main=True)
+
+    def forget(self) -> None:
+        self.q, self.falls = np.zeros(self.n_actions), np.zeros(self.n_actions)
+
+    def values(self) -> Reals:
+        return self.q
+
+    def learn(self, action: int, partner_actions: tuple[int, ...], reward: float) -> None:
+        self.falls[action] += reward < self.q[action]
+        self.q[action] = hysteretic_update(self.q[action], reward, self.rise_rate, self.fall_rate)
+
+    def inspect(self, names: Names) -> list[Panel]:
+        return [bars("Rewards below Q, learned slowly", names.actions[self.index], self.falls)]

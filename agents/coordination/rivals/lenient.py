@@ -1,0 +1,62 @@
+"""A lenient learner (Panait et al. 2006), in the form of Wei and Luke's LMRL2 (2016).
+
+Ours: it chooses at the model's temperature, as the other learners do, and its leniency fades at a
+pace that is fitted to the length of the run.
+"""
+
+import math
+
+import numpy as np
+
+from coordlab.agents.coordination.choice import Reals
+from coordlab.agents.coordination.learner import Learner, Names, register_learner
+from coordlab.agents.method import Option, Sight
+from coordlab.agents.panels import Panel, bars
+
+_HOT, _COLD = 50.0, 0.2  # The paper's first temperature, and one at which 1% is forgiven.
+
+
+def forgiveness(tries: float, patience: float) -> float:
+    """The chance exp(-1 / T) of ignoring a low reward. T cools with each try of the action."""
+    return math.exp(-1 / (_HOT * (_COLD / _HOT) ** min(tries / patience, 2)))
+
+
+@register_learner("lenient")
+class LenientLearner(Learner):
+    """At first it ignores rewards below Q, as the others are still exploring. Later it does not."""
+
+    title = "Lenient"
+    source = "Panait et al. 2006; Wei and Luke 2016"
+    sees = Sight.TEAM_REWARD
+
+    rise_rate = Option(0.1, "Step size (alpha) towards a reward that counts.", 0, 1, main=True)
+    patience = Option(
+        0.5,
+        "Leniency ends after this share of an action's even part of the plays.",
+        0.001,
+        100,
+        main=True,
+    )
+
+    def forget(self) -> None:
+        self.q, self.tries = np.zeros(self.n_actions), np.zeros(self.n_actions)
+
+    def values(self) -> Reals:
+        """Ours: an action that has not been tried is worth as much as the best that has."""
+        tried = self.tries > 0
+        return np.where(tried, self.q, self.q[tried].max() if tried.any() else 0.0)
+
+    def forgives(self, action: int) -> float:
+        """The chance that it ignores a low reward for this action now."""
+        return forgiveness(self.tries[action], self.patience * self.briefing.plays / self.n_actions)
+
+    def learn(self, action: int, partner_actions: tuple[int, ...], reward: float) -> None:
+        if not self.tries[action]:
+            self.q[action] = reward
+        elif reward >= self.q[action] or self.briefing.rng.random() >= self.forgives(action):
+            self.q[action] += self.rise_rate * (reward - self.q[action])
+        self.tries[action] += 1
+
+    def inspect(self, names: Names) -> list[Panel]:
+        chances = [self.forgives(action) for action in range(self.n_actions)]
+        return [bars("Chance of ignoring a low reward", names.actions[self.index], chances)]

@@ -1,0 +1,62 @@
+"""Multi-Agent Upper Confidence Exploration (Bargiacchi et al. 2018)."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from coordlab.agents.compiled import compiled
+from coordlab.agents.coordination.choice import Reals
+from coordlab.agents.coordination.learner import Group, register_learner
+from coordlab.agents.coordination.rivals import planner, ucve
+from coordlab.agents.coordination.rivals.plan import Plan
+from coordlab.agents.coordination.rivals.planner import Book, Planner, climb, put_untried_first
+from coordlab.agents.coordination.rivals.ucve import eliminate_pairs
+from coordlab.agents.method import Option
+
+
+def propose(plan: Plan, book: Book, play: int, rng: np.random.Generator) -> None:
+    """Play the joint action that maximises Σ m + √(½ · ln(t · A) · Σ r² / n).
+
+    A cell has the mean m of n rewards with range r. t is the play, and A counts the joint actions.
+    """
+    weight, most = math.log(play) / 2, 0.0
+    for size in plan.sizes:
+        weight += math.log(size) / 2
+    for group in range(len(book.spans)):
+        most += book.spans[group] ** 2
+        for cell in range(plan.starts[group], plan.starts[group + 1]):
+            count = book.counts[cell]
+            book.values[cell] = book.sums[cell] / count if count else math.nan
+            book.bonuses[cell] = book.spans[group] ** 2 / count if count else 0.0
+    put_untried_first(book, math.sqrt(weight * most), rng)
+    if len(plan.steps):
+        eliminate_pairs(plan, book.values, book.bonuses, weight, book.actions)
+    else:
+        climb(plan, book, weight, rng)
+
+
+@register_learner("mauce")
+class MauceLearner(Planner):
+    """It plays the joint action that could plausibly be the best."""
+
+    title = "MAUCE"
+    source = "Bargiacchi et al. 2018"
+    engine = "planner"
+    helpers = (propose, *ucve.HELPERS, *planner.HELPERS)
+    propose = compiled(*helpers[1:])(propose)
+
+    reward_range = Option(None, "The range (r) of a group's rewards; none for its own.", 0, 1e12)
+
+    @classmethod
+    def open_book(
+        cls, sizes: tuple[int, ...], groups: Sequence[Group], options: Mapping[str, Any]
+    ) -> tuple[Plan, Book]:
+        plan, book = super().open_book(sizes, groups, options)
+        if options["reward_range"] is not None:
+            book.spans[:] = options["reward_range"]
+        return plan, book
+
+    def shown(self) -> Mapping[str, Reals]:
+        return {**super().shown(), "Uncertainty r²/n": self.book.bonuses}

@@ -1,0 +1,178 @@
+"""What MATS and MAUCE share: a book of the groups' rewards, from which the team picks its play."""
+
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+
+import mesa
+import numpy as np
+
+from coordlab.agents.coordination.choice import Reals
+from coordlab.agents.coordination.elimination import Scope
+from coordlab.agents.coordination.inspectors import MOST_ROWS
+from coordlab.agents.coordination.learner import Briefing, Group, Learner, Names, Observation
+from coordlab.agents.coordination.rivals.plan import Integers, Plan, cell_of, plan_for
+from coordlab.agents.errors import InputError
+from coordlab.agents.method import Sight
+from coordlab.agents.panels import Panel, facts, heatmap
+
+FIXED, BERNOULLI, POISSON, NORMAL = range(4)
+LIKELIHOODS = {"fixed": FIXED, "bernoulli": BERNOULLI, "poisson": POISSON, "normal": NORMAL}
+_MOST_CELLS, _MOST_SWEEPS = 2**20, 20
+
+
+class Book(NamedTuple):
+    """What the team knows. The first three are by group, and the next five by cell."""
+
+    likelihoods: Integers
+    signs: Integers
+    spans: Reals
+    counts: Reals
+    sums: Reals
+    scatters: Reals
+    """The sums of squared distances from the mean."""
+    values: Reals
+    """What each cell was taken to be worth at the last play; NaN while it has too few plays."""
+    bonuses: Reals
+    replies: Integers
+    """Room to work in."""
+    actions: Integers
+
+
+def record(book: Book, cell: int, reward: float) -> None:
+    """Add a reward to a cell."""
+    count = book.counts[cell]
+    if count:
+        book.scatters[cell] += (reward - book.sums[cell] / count) ** 2 * count / (count + 1)
+    book.counts[cell], book.sums[cell] = count + 1, book.sums[cell] + reward
+
+
+def put_untried_first(book: Book, bonus: float, rng: np.random.Generator) -> None:
+    """Value each NaN cell above all that the others and a `bonus` can add. Chance breaks ties."""
+    top, untried = 1.0 + bonus, False
+    for cell in range(len(book.counts)):
+        untried |= math.isnan(book.values[cell])
+        top += 0.0 if math.isnan(book.values[cell]) else abs(book.values[cell])
+    for cell in range(len(book.counts) if untried else 0):
+        if math.isnan(book.values[cell]):
+            book.values[cell] = top * (2 + 1e-6 * rng.random())
+
+
+def climb(plan: Plan, book: Book, weight: float, rng: np.random.Generator) -> None:
+    """Ours, for problems too wide to eliminate: from the last play, each agent in turn gives its
+    best reply, until none can raise Σ values + √(weight · Σ bonuses)."""
+    actions, cells, bonus = book.actions, book.replies, 0.0
+    for group in range(len(book.spans)):
+        cells[group] = cell_of(plan, group, actions)
+        bonus += book.bonuses[cells[group]]
+    agent, content, turns = int(rng.random() * len(actions)), 0, 0
+    while content < len(actions) and turns < _MOST_SWEEPS * len(actions):
+        agent, content, turns = (agent + 1) % len(actions), content + 1, turns + 1
+        seats = range(plan.first_seats[agent], plan.first_seats[agent + 1])
+        for action in range(plan.sizes[agent]):
+            move, gain, after = action - actions[agent], 0.0, bonus
+            for seat in seats:
+                now = cells[plan.seats[seat, 0]]
+                gain += book.values[now + move * plan.seats[seat, 1]] - book.values[now]
+                after += book.bonuses[now + move * plan.seats[seat, 1]] - book.bonuses[now]
+            if move and gain + math.sqrt(weight * abs(after)) > math.sqrt(weight * abs(bonus)):
+                for seat in seats:
+                    cells[plan.seats[seat, 0]] += move * plan.seats[seat, 1]
+                actions[agent], bonus, content = action, after, 1
+
+
+HELPERS = cell_of, put_untried_first, climb
+
+
+class Planner(Learner):
+    """The first member of each group writes its reward in the book, and agent 1 picks the play."""
+
+    sees = Sight.GROUP_REWARDS | Sight.REWARD_KINDS | Sight.NEIGHBOURS
+    scaled = cools = False
+
+    propose: ClassVar[Callable[[Plan, Book, int, np.random.Generator], None]]
+    """Compiled. It writes the joint action for the play of this number into `book.actions`."""
+    helpers: ClassVar[tuple[Callable[..., Any], ...]]
+    """The plain function behind `propose`, and then all that it calls."""
+    mates: Sequence[Self]
+    plan: Plan
+    book: Book
+
+    @classmethod
+    def notes(cls, sizes: tuple[int, ...], groups: tuple[Scope, ...]) -> list[str]:
+        if sum(math.prod(sizes[j] for j in group) for group in groups) > _MOST_CELLS:
+            raise InputError(
+                f"The learner {cls.name} keeps a number for each joint action of each group, and "
+                f"these are more than {_MOST_CELLS:,}. It needs smaller groups."
+            )
+        wide = f"The problem is too wide for elimination, so {cls.name} uses local search."
+        return [] if len(plan_for(sizes, groups).steps) else [wide]
+
+    @classmethod
+    def open_book(
+        cls, sizes: tuple[int, ...], groups: Sequence[Group], options: Mapping[str, Any]
+    ) -> tuple[Plan, Book]:
+        """An empty book for all the groups, in their order."""
+        plan = plan_for(sizes, tuple(group.agents for group in groups))
+        kinds = [group.kind for group in groups if group.kind]
+        cells, room = plan.starts[len(groups)], plan.starts[-1]
+        return plan, Book(
+            np.array([LIKELIHOODS.get(kind.distribution, NORMAL) for kind in kinds]),
+            np.array([kind.sign for kind in kinds]),
+            np.array([kind.span for kind in kinds]),
+            *np.zeros((3, cells)),
+            *np.zeros((2, room)),
+            np.zeros(room, np.int64),
+            np.zeros(len(sizes), np.int64),
+        )  # type: ignore[call-arg]
+
+    @classmethod
+    def team(cls, model: mesa.Model, briefing: Briefing) -> Sequence[Self]:
+        agents = super().team(model, briefing)
+        for agent in agents:
+            agent.mates = agents
+        return agents
+
+    def forget(self) -> None:
+        if self.index:
+            self.plan, self.book = self.mates[0].plan, self.mates[0].book
+        else:
+            groups = {group.number: group for mate in self.mates for group in mate.groups}
+            ordered = [groups[number] for number in sorted(groups)]
+            self.plan, self.book = self.open_book(self.briefing.sizes, ordered, self.options)
+        self.plays = 0
+
+    def choose(self, temperature: float, draw: float) -> int:
+        self.plays += 1
+        if not self.index:
+            type(self).propose(self.plan, self.book, self.plays, self.briefing.rng)
+        return int(self.book.actions[self.index])
+
+    def observe(self, seen: Observation) -> None:
+        for group, reward in zip(self.groups, seen.group_rewards, strict=True):
+            if group.agents[0] == self.index:
+                record(self.book, cell_of(self.plan, group.number, self.book.actions), reward)
+
+    def shown(self) -> Mapping[str, Reals]:
+        """For the inspector, numbers for each cell under their titles."""
+        counts = self.book.counts
+        return {"Mean reward": self.book.sums / np.where(counts, counts, np.nan), "Plays": counts}
+
+    def inspect(self, names: Names) -> list[Panel]:
+        how = "variable elimination" if len(self.plan.steps) else "local search"
+        panels = [facts("", {"The team maximises by": how})]
+        for group in self.groups[:3]:
+            *down, across = group.agents
+            rows = [
+                " ".join(x)
+                for x in itertools.islice(
+                    itertools.product(*(names.actions[j] for j in down)), MOST_ROWS
+                )
+            ]
+            cells = slice(*self.plan.starts[group.number : group.number + 2])
+            who = "-".join(names.agents[j] for j in group.agents)
+            for title, numbers in self.shown().items():
+                table = numbers[cells].reshape(-1, len(names.actions[across]))[:MOST_ROWS]
+                panels.append(heatmap(f"{title}, group {who}", rows, names.actions[across], table))
+        return panels

@@ -1,0 +1,123 @@
+"""Every method on one problem of the user's, side by side."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coordlab.agents import LEARNERS, Sight
+from coordlab.experiments.solve import (
+    TEAMS,
+    Solution,
+    best_plays,
+    own_problem,
+    polished,
+    proved,
+    ranked,
+    solving_scenario,
+)
+from coordlab.model import InputError
+from coordlab.model.coordination.scenarios import CoordinationScenario
+from coordlab.model.core import progress
+from coordlab.model.core.parameters import checked_seed
+from coordlab.model.core.randomness import fresh_seed, key
+from coordlab.model.problems.exact import Proof
+
+_RIVAL_TEAMS = 4
+_AGENT_PLAYS = 50_000  # For each of a rival's teams, so that a large problem takes minutes at most.
+_OF_THE_PROBLEM = ("colours", "objective", "steps")
+
+
+class Entry(NamedTuple):
+    """One method's best assignment. Without one, `note` says why."""
+
+    method: str
+    sees: str
+    solution: Solution | None
+    seconds: float = 0.0
+    note: str = ""
+
+    def plain(self) -> dict[str, Any]:
+        """As `solve --compare --json` prints it."""
+        found = self.solution.plain() if self.solution else {}
+        wanted = {
+            name: found.get(name) for name in ("value", "gap", "violations", "plays", "assignment")
+        }
+        about = {
+            "method": self.method,
+            "sees": self.sees,
+            "seconds": self.seconds,
+            "note": self.note,
+        }
+        return about | wanted
+
+
+def compare_methods(
+    problem: Any,
+    *,
+    seed: int | None = None,
+    teams: int | None = None,
+    time_limit: float = 20.0,
+    parameters: Mapping[str, Any] | None = None,
+) -> list[Entry]:
+    """`solve`'s default, its two halves, and then each registered learner without a polish."""
+    values = dict(parameters or {})
+    if others := [name for name in values if name not in _OF_THE_PROBLEM]:
+        raise InputError(
+            f"compare runs each method with its defaults, so it does not use {others[0]}."
+        )
+    setup = solving_scenario(values | {"problem": problem})
+    own, seed = own_problem(setup, teams), fresh_seed() if seed is None else checked_seed(seed)
+    proof = proved(own, time_limit)
+    entries = list(_ours(setup, seed, teams, proof))
+    for name, kind in LEARNERS.items():
+        steps = min(2000 if kind.cools else 500, max(50, _AGENT_PLAYS // setup.agents))
+        graph = {} if kind.forced_graph() else {"graph": "matched"}
+        label = f"{name}, matched" if graph else name
+        try:
+            rival = solving_scenario(
+                {"steps": steps, **values, "problem": own, "learner": name, **graph}
+            )
+            with progress.stage(label):
+                found, seconds = _learn(rival, seed, teams or _RIVAL_TEAMS)
+        except InputError as error:
+            entries.append(Entry(label, str(kind.sees), None, note=str(error)))
+        else:
+            solution = Solution(own, found[0], proof, seed, len(found) * rival.params.steps)
+            entries.append(Entry(label, str(kind.sees), solution, seconds, " ".join(rival.notes)))
+    return entries
+
+
+def _learn(
+    setup: CoordinationScenario, seed: int, teams: int | None
+) -> tuple[list[list[int]], float]:
+    """Each team's best play, the best first, and the seconds that they took."""
+    assert setup.own_problem
+    if not setup.obstacle:  # Compiling is no part of a method's effort.
+        brief = setup.facing(setup.own_problem)
+        brief.replace(steps=1)
+        list(best_plays(brief, seed, 1))
+    began = time.perf_counter()
+    return ranked(setup.own_problem, best_plays(setup, seed, teams)), time.perf_counter() - began
+
+
+def _ours(
+    setup: CoordinationScenario, seed: int, teams: int | None, proof: Proof
+) -> Iterator[Entry]:
+    own, sees = own_problem(setup, teams), str(Sight.TEAM_REWARD)
+    with progress.stage("Independent learners"):
+        found, seconds = _learn(setup, seed, teams)
+    plays, sizes = len(found) * setup.params.steps, own.structure.sizes
+    random = np.random.default_rng(key(seed, "starts")).integers(
+        0, sizes, (teams or TEAMS, len(sizes))
+    )
+    for name, starts, before, earlier in (
+        ("default: independent + polish", found, plays, seconds),
+        ("polish from random starts", random.tolist(), 0, 0.0),
+    ):
+        began = time.perf_counter()
+        best, tries = polished(own, starts)
+        spent = earlier + time.perf_counter() - began
+        yield Entry(name, sees, Solution(own, best, proof, seed, before + tries), spent)
+    yield Entry("independent", sees, Solution(own, found[0], proof, seed, plays), seconds)

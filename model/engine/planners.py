@@ -1,0 +1,72 @@
+"""Run a team of MATS or MAUCE in compiled code, by calling the functions that its agents call."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from coordlab.agents.compiled import compiled
+from coordlab.agents.coordination.rivals.plan import Integers, Plan, cell_of
+from coordlab.agents.coordination.rivals.planner import Book, Planner, record
+from coordlab.model.core import progress
+from coordlab.model.core.randomness import key
+from coordlab.model.engine.draws import Laws, draw
+from coordlab.model.engine.plan import Reals
+from coordlab.model.engine.teams import Played
+from coordlab.model.problems.problem import Problem
+
+_STRETCH_WORK = 2**19  # Compiled code hears no Ctrl-C, so Python gets a turn after so many cells.
+
+
+@functools.cache
+def _loop(kind: type[Planner]) -> Callable[..., float]:
+    propose = kind.helpers[0]
+
+    def play_stretch(
+        plan: Plan,
+        book: Book,
+        rng: np.random.Generator,
+        world: tuple[Reals, Laws, np.uint64],
+        out: tuple[Reals, Integers, Integers],
+        start: int,
+        stop: int,
+        best: float,
+    ) -> float:
+        (payoffs, laws, reward_key), (means, actions, best_actions) = world, out
+        for play in range(start, stop):
+            propose(plan, book, play + 1, rng)
+            mean = total = 0.0
+            for group in range(len(book.spans)):
+                cell = cell_of(plan, group, book.actions)
+                reward = draw(laws, reward_key, play, group, cell, payoffs[cell])
+                record(book, cell, reward)
+                mean, total = mean + payoffs[cell], total + reward
+            means[play] = mean
+            for agent in range(len(book.actions) if play >= len(means) - len(actions) else 0):
+                actions[play - len(means), agent] = book.actions[agent]
+            for agent in range(len(book.actions) if total > best else 0):
+                best_actions[agent] = book.actions[agent]
+            best = max(best, total)
+        return best
+
+    return compiled(*kind.helpers, record, draw)(play_stretch)
+
+
+def play_planner(
+    kind: Any, plan: Plan, book: Book, problem: Problem, plays: int, seed: int, all_actions: bool
+) -> Played:
+    """One run, as a batch of one. The `book` must be empty."""
+    rng, agents = np.random.default_rng(key(seed, "learner")), len(book.actions)
+    world = problem.payoffs, problem.laws, np.uint64(key(seed, "rewards"))
+    out = (
+        np.empty(plays),
+        np.empty((plays if all_actions else 1, agents), np.int64),
+        np.empty(agents, np.int64),
+    )
+    stretch, best = max(1, _STRETCH_WORK // (len(book.counts) + len(plan.sources))), -math.inf
+    for start in range(0, plays, stretch):
+        best = _loop(kind)(plan, book, rng, world, out, start, min(plays, start + stretch), best)
+        progress.report(min(1, (start + stretch) / plays))
+    return Played(out[0][None], out[1][None].astype(np.uint32), out[2][None].astype(np.uint32))

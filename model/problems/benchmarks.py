@@ -1,0 +1,94 @@
+"""The benchmarks of the literature on coordinated bandits. Their rewards are random, by group."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from coordlab.agents.panels import letter
+from coordlab.model.core.randomness import stream
+from coordlab.model.problems.exact import best_reward
+from coordlab.model.problems.problem import Constraint, Problem
+
+
+def _chain(name: str, agents: int, tables: list[np.ndarray], distribution: str) -> Problem:
+    groups = [
+        Constraint(
+            f"{i + 1}-{i + 2}",
+            [str(i + 1), str(i + 2)],
+            tables[i % len(tables)],
+            distribution=distribution,
+        )
+        for i in range(agents - 1)
+    ]
+    return Problem.from_tables({str(i + 1): "01" for i in range(agents)}, groups, name=name)
+
+
+def chain(agents: int, _seed: int) -> Problem:
+    """The 0101-chain of Bargiacchi et al. 2018. Each pair of neighbours pays 1 with some chance."""
+    even = np.array([[0.75, 1], [0.25, 0.9]])
+    return _chain("chain", agents, [even, even.T], "bernoulli")
+
+
+def poisson_chain(agents: int, _seed: int) -> Problem:
+    """Verstraeten et al. 2020: the same shape, with rare rewards."""
+    return _chain("poisson-chain", agents, [np.array([[0.1, 0.3], [0.2, 0.1]])], "poisson")
+
+
+def stochastic_climbing(_agents: int, _seed: int) -> Problem:
+    """Kapetanakis and Kudenko 2002: the climbing game, whose 7 is 14 or 0 with equal chance."""
+    means, spread = [[11, -30, 0], [-30, 7, 6], [0, 0, 5]], np.diag([0, 7, 0])
+    game = Constraint("game", ["1", "2"], means, distribution="coin", spread=spread)
+    return Problem.from_tables(dict.fromkeys("12", "abc"), [game], name="stochastic-climbing")
+
+
+def gem_mining(villages: int, seed: int) -> Problem:
+    """Bargiacchi et al. 2018. Each village sends its workers to one of the mines that it reaches.
+
+    With w workers a mine pays 1 with the chance p · 1.03^w / Z, where Z makes the best total 1.
+    """
+    rng = stream(seed, "problem")
+    workers = [rng.randint(1, 5) for _ in range(villages)]
+    reaches = [rng.randint(2, 4) for _ in range(villages - 1)] + [4]
+    domains = {str(i + 1): [letter(i + k) for k in range(reach)] for i, reach in enumerate(reaches)}
+    mines = []
+    for mine in range(villages + 3):
+        near = [i for i, reach in enumerate(reaches) if i <= mine < i + reach]
+        choices = np.indices([reaches[i] for i in near])
+        crew = sum(workers[i] * (each == mine - i) for i, each in zip(near, choices, strict=True))
+        chances = np.where(crew, rng.uniform(0, 0.5) * 1.03**crew, 0.0)
+        mines.append((f"mine {letter(mine)}", [str(i + 1) for i in near], chances))
+    best = best_reward(Problem.from_tables(domains, [Constraint(*mine) for mine in mines]))
+    groups = [
+        Constraint(name, near, np.minimum(1, chances / best), distribution="bernoulli")
+        for name, near, chances in mines
+    ]
+    return Problem.from_tables(domains, groups, name="gem-mining")
+
+
+class Benchmark(NamedTuple):
+    """How to make one, given its number of agents and a run's seed."""
+
+    make: Callable[[int, int], Problem]
+    agents: tuple[int, int] = 10, 10
+    """Unless `n_agents` is set, each run draws their number from this range."""
+    redrawn: bool = False
+    """Whether each run has a problem of its own."""
+    rescaled: bool = True
+    """Whether it is rescaled as a user's problem is, and not played at the paper's temperatures."""
+    steps: int = 1000
+
+
+BENCHMARKS = {
+    "chain": Benchmark(chain),
+    "poisson-chain": Benchmark(poisson_chain),
+    "gem-mining": Benchmark(gem_mining, (5, 15), redrawn=True),
+    "stochastic-climbing": Benchmark(stochastic_climbing, (2, 2), rescaled=False, steps=200),
+}
+
+
+@functools.lru_cache(maxsize=64)
+def benchmark(name: str, agents: int, seed: int) -> Problem:
+    """One of the `BENCHMARKS`. Settings with paired seeds face the same ones."""
+    return BENCHMARKS[name].make(agents, seed)

@@ -1,0 +1,180 @@
+"""The rivals' rules, in cases that can be checked on paper."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coordlab.agents import LEARNERS, Sight
+from coordlab.agents.coordination.learner import Group, RewardKind
+from coordlab.agents.coordination.rivals import lenient, mats, max_sum, planner
+from coordlab.agents.coordination.rivals.hysteretic import hysteretic_update
+from coordlab.model import Constraint, CoordinationModel, Problem
+
+RIVALS = ["mats", "mauce", "hysteretic", "lenient", "dsa", "mgm", "max-sum"]
+
+
+def played(problem, learner, steps, seed=1, **values):
+    model = CoordinationModel(
+        problem=problem, learner=learner, steps=steps, run_seed=seed, **values
+    )
+    model.run_model()
+    return model
+
+
+def line(*tables):
+    """Agents 0, 1, 2... in a row, with a table between each two."""
+    groups = [Constraint(f"c{k}", [f"x{k}", f"x{k + 1}"], x) for k, x in enumerate(tables)]
+    return Problem.from_tables(
+        {f"x{k}": range(len(tables[0])) for k in range(len(tables) + 1)}, groups
+    )
+
+
+def held_at(problem, learner, actions, **values):
+    model = CoordinationModel(problem=problem, learner=learner, run_seed=1, **values)
+    for each in model.learners:
+        each.learn(actions[each.index], tuple(actions[j] for j in each.partners), math.nan)
+    return model
+
+
+def test_hysteretic_rises_fast_and_falls_slowly():
+    assert hysteretic_update(5, 15, 0.1, 0.01) == 5 + 0.1 * 10
+    assert hysteretic_update(5, -5, 0.1, 0.01) == 5 - 0.01 * 10
+
+
+def test_lenient_ignores_low_rewards_at_first_and_not_later():
+    assert lenient.forgiveness(0, 100) == math.exp(-1 / 50)
+    assert lenient.forgiveness(100, 100) == pytest.approx(math.exp(-5))
+    agent = CoordinationModel(
+        problem="climbing", learner="lenient", steps=6000, run_seed=1
+    ).learners[0]
+    for reward in 1, 11, -30:
+        agent.learn(0, (), reward)
+    assert agent.q[0] == 1 + 0.1 * (11 - 1)
+    agent.tries[0] = 2000
+    agent.learn(0, (), -8)
+    assert agent.q[0] == 2 + 0.1 * (-8 - 2)
+
+
+@pytest.mark.parametrize(
+    ("table", "chances"),
+    [
+        ([[0, 0], [1, 0]], [0.7, 0.7, 0.7]),  # A gain.
+        ([[0, 1], [0, 0]], [0, 0.7, 0.7]),  # No gain, but the table could do better.
+        ([[1, 0], [1, 0]], [0, 0, 0.7]),  # No gain, and no conflict.
+        ([[1, 0], [0, 0]], [0, 0, 0]),  # A loss.
+    ],
+)
+def test_dsas_variants(table, chances):
+    agents = (held_at(line(table), "dsa", [0, 0], variant=x).learners[0] for x in "ABC")
+    assert [agent.probabilities(0)[1] for agent in agents] == pytest.approx(chances)
+
+
+def test_in_mgm_only_the_largest_gain_of_a_neighbourhood_moves():
+    # From all zeros the gains are 2, 3, 0 and 1.
+    model = held_at(line([[0, 3], [2, 0]], [[0, 0], [0, 0]], [[0, 1], [0, 0]]), "mgm", [0, 0, 0, 0])
+    model.step()
+    assert model.log[-1][0] == (0, 1, 0, 1)
+    rewards = played("clustered", "mgm", 20).datacollector.model_vars["reward"][1:]
+    assert rewards == sorted(rewards)
+
+
+def test_max_sums_message_and_its_optimum_on_a_tree():
+    table, q = np.array([[1.0, 5], [4, 2]]), np.array([0.0, -3])
+    assert max_sum.table_message(table, 0, {1: q}).tolist() == [max(1, 5 - 3), max(4, 2 - 3)]
+    tables = np.random.default_rng(0).integers(0, 9, (6, 3, 3))
+    assert played(line(*tables), "max-sum", 8, damping=0).row["optimal"] == 1
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "mean", "variance"),
+    [
+        (planner.BERNOULLI, 3.5 / 11, 3.5 * 7.5 / (11**2 * 12)),
+        (planner.POISSON, 3.5 / 10, 3.5 / 10**2),
+        (planner.NORMAL, 3 / 10, 18 / 9 / 10 * 9 / 7),
+    ],
+)
+def test_mats_draws_from_the_posterior_of_ten_rewards_with_sum_3(likelihood, mean, variance):
+    rng = np.random.default_rng(0)
+    draws = np.array([mats.posterior_draw(likelihood, 10, 3, 18, rng) for _ in range(20_000)])
+    assert (draws.mean(), draws.var()) == pytest.approx((mean, variance), rel=0.05)
+
+
+@st.composite
+def shapes(draw):
+    sizes = tuple(draw(st.lists(st.integers(1, 3), min_size=2, max_size=6)))
+    scope = st.lists(st.integers(0, len(sizes) - 1), min_size=1, max_size=3, unique=True)
+    return sizes, draw(st.lists(scope.map(tuple), min_size=1, max_size=7))
+
+
+@given(shapes(), st.integers(0, 999), st.sampled_from(["mats", "mauce"]), st.booleans())
+def test_the_planners_maximum_is_that_of_brute_force(shape, seed, name, some_untried):
+    (sizes, scopes), rng, kind = shape, np.random.default_rng(seed), LEARNERS[name]
+    groups = [Group(x, None, k, RewardKind("fixed", 1 + k % 2)) for k, x in enumerate(scopes)]
+    plan, book = kind.open_book(sizes, groups, {"likelihood": "known", "reward_range": None})
+    book.counts[:] = rng.choice([0, 1, 1, 2, 40][1 - some_untried :], len(book.counts))
+    book.sums[:] = book.counts * rng.integers(0, 4, len(book.counts))
+    kind.propose(plan, book, 7, rng)
+
+    def worth(actions):
+        cells = [planner.cell_of(plan, k, actions) for k in range(len(scopes))]
+        tried = [(k, cell) for k, cell in enumerate(cells) if book.counts[cell]]
+        mean = sum(book.sums[cell] / book.counts[cell] for _, cell in tried)
+        doubt = sum((1 + k % 2) ** 2 / book.counts[cell] for k, cell in tried)
+        bonus = math.sqrt(math.log(7 * math.prod(sizes)) / 2 * doubt) * (name == "mauce")
+        return len(cells) - len(tried), mean + bonus
+
+    best = max(map(worth, itertools.product(*map(range, sizes))))
+    assert worth(book.actions) == pytest.approx(best, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["mats", "mauce"])
+def test_a_wide_problem_falls_back_to_local_search_and_says_so(name):
+    model = played("clustered", name, 60, n_agents=14)
+    assert "too wide for elimination" in model.setup.notes[0]
+    assert model.inspect("agent", [1])["panels"][1]["rows"] == [
+        ["The team maximises by", "local search"]
+    ]
+    assert not played("chain", name, 1).setup.notes
+    if name == "mats":  # It has seen every cell, so no single agent can improve its play.
+        best = model.log[-1][0]
+        others = ((*best[:k], a, *best[k + 1 :]) for k in range(14) for a in range(4))
+        assert max(map(model.problem.reward, others)) == pytest.approx(model.reward)
+
+
+@pytest.mark.parametrize("name", RIVALS)
+def test_a_rival_is_given_only_what_it_declares(name):
+    sees, seen = LEARNERS[name].sees, []
+
+    class Spy(LEARNERS[name]):
+        def observe(self, observation):
+            seen.append((self, observation))
+            super().observe(observation)
+
+    model = played("chain", Spy, 3)
+    for agent, observation in seen:
+        beside = {agent.index - 1, agent.index + 1} & set(range(10))
+        assert set(agent.partners) == (beside if Sight.NEIGHBOURS in sees else set())
+        assert math.isnan(observation.reward) == (Sight.TEAM_REWARD not in sees)
+        assert len(observation.group_rewards) == len(beside) * (Sight.GROUP_REWARDS in sees)
+        for group in agent.groups:
+            assert (group.table is not None, group.kind is not None) == (
+                Sight.TABLES in sees,
+                Sight.REWARD_KINDS in sees,
+            )
+    assert model.inspect("agent", [2])["panels"]
+
+
+@pytest.mark.parametrize("name", RIVALS)
+def test_a_rival_needs_nothing_from_the_model(name):
+    plain, blind = (
+        CoordinationModel(problem="chain", learner=name, steps=15, run_seed=1) for _ in "12"
+    )
+    for agent in blind.learners:
+        agent.model = None
+    for model in plain, blind:
+        model.run_model()
+    assert blind.log == plain.log
