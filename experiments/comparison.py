@@ -24,8 +24,8 @@ from coordlab.model.core.parameters import checked_seed
 from coordlab.model.core.randomness import fresh_seed, key
 from coordlab.model.problems.exact import Proof
 
-_RIVAL_TEAMS = 4
-_AGENT_PLAYS = 50_000  # For each of a rival's teams, so that a large problem takes minutes at most.
+_RIVAL_TEAMS, _RIVAL_SECONDS = 4, 30
+_AGENT_PLAYS = 50_000  # For each of a rival's teams.
 _OF_THE_PROBLEM = ("colours", "objective", "steps")
 
 
@@ -80,26 +80,29 @@ def compare_methods(
                 {"steps": steps, **values, "problem": own, "learner": name, **graph}
             )
             with progress.stage(label):
-                found, seconds = _learn(rival, seed, teams or _RIVAL_TEAMS)
+                found, plays, seconds = _learn(rival, seed, teams or _RIVAL_TEAMS)
         except InputError as error:
             entries.append(Entry(label, str(kind.sees), None, note=str(error)))
         else:
-            solution = Solution(own, found[0], proof, seed, len(found) * rival.params.steps)
-            entries.append(Entry(label, str(kind.sees), solution, seconds, " ".join(rival.notes)))
+            solution = Solution(own, found[0], proof, seed, plays)
+            cut = plays < (teams or _RIVAL_TEAMS) * rival.params.steps
+            notes = [*rival.notes, *[f"It was stopped after {_RIVAL_SECONDS} seconds."] * cut]
+            entries.append(Entry(label, str(kind.sees), solution, seconds, " ".join(notes)))
     return entries
 
 
 def _learn(
     setup: CoordinationScenario, seed: int, teams: int | None
-) -> tuple[list[list[int]], float]:
-    """Each team's best play, the best first, and the seconds that they took."""
+) -> tuple[list[list[int]], int, float]:
+    """Each team's best play, the best first, and the plays and seconds that they took."""
     assert setup.own_problem
     if not setup.obstacle:  # Compiling is no part of a method's effort.
         brief = setup.facing(setup.own_problem)
         brief.replace(steps=1)
-        list(best_plays(brief, seed, 1))
+        best_plays(brief, seed, 1)
     began = time.perf_counter()
-    return ranked(setup.own_problem, best_plays(setup, seed, teams)), time.perf_counter() - began
+    found, plays = best_plays(setup, seed, teams, _RIVAL_SECONDS)
+    return ranked(setup.own_problem, found), plays, time.perf_counter() - began
 
 
 def _ours(
@@ -107,8 +110,8 @@ def _ours(
 ) -> Iterator[Entry]:
     own, sees = own_problem(setup, teams), str(Sight.TEAM_REWARD)
     with progress.stage("Independent learners"):
-        found, seconds = _learn(setup, seed, teams)
-    plays, sizes = len(found) * setup.params.steps, own.structure.sizes
+        found, plays, seconds = _learn(setup, seed, teams)
+    sizes = own.structure.sizes
     random = np.random.default_rng(key(seed, "starts")).integers(
         0, sizes, (teams or TEAMS, len(sizes))
     )

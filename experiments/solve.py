@@ -1,5 +1,7 @@
 """Solve a user's problem from its global reward alone."""
 
+import math
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -90,8 +92,8 @@ def solve(
         return Solution(own, proof.actions, proof)
     seed = fresh_seed() if seed is None else checked_seed(seed)
     with progress.stage("Learning"):
-        found = ranked(own, best_plays(setup, seed, teams))
-    plays, best = len(found) * setup.params.steps, found[0]
+        found, plays = best_plays(setup, seed, teams)
+    best = (found := ranked(own, found))[0]
     if polish and not setup.params.noise:  # One noisy play cannot tell which action is better.
         best, tries = polished(own, found)
         plays += tries
@@ -160,18 +162,26 @@ def solving_scenario(values: dict[str, Any]) -> CoordinationScenario:
     return setup
 
 
-def best_plays(setup: CoordinationScenario, seed: int, teams: int | None) -> Iterator[list[int]]:
-    """The joint action with the highest observed reward, from each team."""
-    if setup.obstacle:
-        seeds = run_seeds(seed, 0, teams or 4).tolist()
-        for done, run_seed in enumerate(seeds):
-            model = CoordinationModel(setup=setup, run_seed=run_seed)
-            with progress.part(done, 1, len(seeds)):
-                model.run_model()
-            yield list(max(model.log, key=lambda play: play[1])[0])
-    else:
-        for played, _ in play_runs(setup, run_seeds(seed, 0, teams or TEAMS)):
-            yield from played.best_actions.tolist()
+def best_plays(
+    setup: CoordinationScenario, seed: int, teams: int | None, seconds: float = math.inf
+) -> tuple[list[list[int]], int]:
+    """From each team the joint action with the highest observed reward, and the plays spent.
+
+    Mesa agents stop after `seconds`.
+    """
+    if not setup.obstacle:
+        batches = play_runs(setup, run_seeds(seed, 0, teams or TEAMS))
+        found = [best for played, _ in batches for best in played.best_actions.tolist()]
+        return found, len(found) * setup.params.steps
+    found, plays, steps = [], 0, setup.params.steps
+    seeds, deadline = run_seeds(seed, 0, teams or 4).tolist(), time.monotonic() + seconds
+    for run_seed in seeds:
+        model = CoordinationModel(setup=setup, run_seed=run_seed)
+        while model.running and not (plays and time.monotonic() > deadline):
+            model.step()
+            progress.report((plays := plays + 1) / (len(seeds) * steps))
+        found += [list(max(model.log, key=lambda play: play[1])[0])] if model.log else []
+    return found, plays
 
 
 def take_turns(problem: Problem, start: Sequence[int]) -> tuple[list[int], int]:

@@ -49,7 +49,8 @@ _CHAINS = _PROBLEMS[:2]
 
 def _plan(size: Size) -> dict[str, Experiment]:
     def of(problem: str, methods: dict[str, dict[str, Any]], runs: int) -> Experiment:
-        cases = {name: {"problem": problem} | values for name, values in methods.items()}
+        world = {"problem": problem} | ({"n_agents": 10} if problem == "gem-mining" else {})
+        cases = {name: world | values for name, values in methods.items()}
         return Experiment.of("coordination", cases, runs=runs, seed=size.seed, metric="regret")
 
     long = {name: {"learner": name, "steps": 10_000} for name in ("mats", "mauce")}
@@ -101,7 +102,7 @@ def _read(stored: Stored) -> Section:
     by_problem = {problem: stored[f"bandits-{problem}"] for problem in _PROBLEMS}
     first = by_problem["chain"]
     sees = {each["label"]: each.get("sees", "") for each in first.settings}
-    plays = "1,000 plays of the chains and of gem mining, and 200 of the others"
+    plays = "1,000 plays of the chains and of gem mining, each with ten agents, and 200 of the others"
     tables = []
     for metric, title, factor in (
         ("regret", "Regret", 1),

@@ -104,3 +104,29 @@ def test_axe_finds_no_serious_fault(visit, root, theme):
     viewer.page.get_by_role("link", name="Experiments").click()
     check("9 settings")
     assert faults == []
+
+
+def test_play_right_after_typing_plays_the_new_run_and_keeps_the_focus(visit):
+    viewer = visit("/task-network")
+    viewer.field("Agents").click(click_count=3)
+    viewer.type("21")
+    viewer.page.get_by_role("button", name="Play", exact=True).press("Enter")
+    viewer.address_has("n_agents=21")
+    expect(viewer.page.locator(".counter")).to_contain_text(re.compile(r" \d\d of"))
+    expect(viewer.page.get_by_role("button", name="Play", exact=True)).to_be_focused()
+    viewer.page.reload()
+    expect(viewer.page.locator(".counter")).to_contain_text(re.compile(r" \d\d of"))
+
+
+def test_edges_are_typed_and_a_tool_is_used_by_keyboard(visit):
+    viewer = visit("/coordination")
+    viewer.field("Graph").focus()
+    viewer.field("Graph").select_option("type edges")
+    expect(viewer.page.get_by_placeholder("1-2,3>1")).to_be_focused()
+    viewer.type("2>5", "Enter")
+    viewer.address_has("graph=2%3E5&seed=1")
+    viewer.tab("Intervene")
+    viewer.press("Draw an edge")
+    viewer.sees("Click the agent that")
+    viewer.type("auau")
+    viewer.sees("play 0: link 1>2")

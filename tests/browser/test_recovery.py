@@ -115,3 +115,21 @@ def test_back_and_forward_return_to_the_same_moment(visit):
     viewer.is_at(40)
     viewer.page.go_forward()
     viewer.sees("step 0 of 5,000")
+
+
+def test_a_large_uploaded_network_outlives_a_reload(visit):
+    viewer = visit("/task-network")
+    edges = "\n".join(
+        f"{k},{k + gap}" for k in range(1, 500) for gap in range(1, 15) if k + gap <= 500
+    )
+    viewer.press("More settings")
+    file = {
+        "name": "big.csv",
+        "mimeType": "text/csv",
+        "buffer": edges[:40_000].rpartition("\n")[0].encode(),
+    }
+    viewer.page.get_by_label("Upload network").set_input_files(file)
+    viewer.address_has("network=1")
+    viewer.page.reload()
+    viewer.is_at(0)
+    assert len(viewer.stage("stage.nodes")) > 300

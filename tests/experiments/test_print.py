@@ -31,7 +31,7 @@ def test_whatever_mixes_methods_says_who_saw_what(tmp_path, coordlab):
     )
     table = coordlab("table", "r", "--format", "markdown", "--metric", "regret").stdout
     assert table == summary_table(results, "markdown", "regret")
-    assert "| < 0.001 |" in table.replace("\\", "")
+    assert f"| {results.summary['regret_p_adjusted'][1]:.3f} |" in table
     assert results.summary["sees"][1] == "its own tables, neighbours' actions"
     coordlab("figure", "r", "--out", "regret.svg", "--metric", "regret")
     for text in table, experiment_report(results), (tmp_path / "regret.svg").read_text():

@@ -107,9 +107,7 @@ def test_every_learner_replays_and_learns(learner):
     first.run_model()
     second.run_model()
     assert first.log == second.log
-    assert sum(reward for _, reward in first.log[-20:]) > sum(
-        reward for _, reward in first.log[:20]
-    )
+    assert sum(reward for _, reward in first.log[-20:]) / 20 > 100  # Random play earns 0.
 
 
 def test_importing_the_models_loads_nothing_that_draws_or_compiles():

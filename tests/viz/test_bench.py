@@ -18,8 +18,11 @@ def test_the_form_edits_the_text_and_keeps_the_rest(tab):
     assert bench.text.value.startswith("# Week 3")
     experiment, seconds = bench.session.read_sweep(bench.text.value)
     assert (len(experiment.cases), experiment.total_runs, seconds > 0) == (4, 12, True)
-    bench.set("model", "workshop")
+    before = bench.text.value
+    bench.set_model("workshop")
     assert tomllib.loads(bench.text.value) == {"model": "workshop", "runs": 3, "seed": 1}
+    bench.set_model("coordination")
+    assert bench.text.value == before
 
 
 @pytest.mark.parametrize("text", ["model = ", "runs = 2", 'model = "workshop"\nparameters = 3'])

@@ -70,7 +70,7 @@ def test_an_event_that_a_seed_refuses_is_skipped_on_the_page_in_python_and_in_ma
         ("/coordination?seed=x", "A seed is"),
         ("/coordination?step=-1", "whole number"),
         ("/coordination?lesson=none", "Unknown lesson"),
-        ("/coordination?graph=" + "1-2," * 3000, "too long"),
+        ("/coordination?graph=" + "1-2," * 200_000, "too long"),
         ("/coordination?n_agents=5000", "at most 200 here"),
         ("/coordination?problem=bandit&n_agents=12", "Too large"),
         ("/task-network?b.n_agents=9000", "Too large"),
@@ -117,6 +117,21 @@ def test_every_method_that_a_menu_offers_can_be_chosen(tab, page):
             desk = viewer.open(f"/{page}?steps=3" + "&graph=random" * (page == "coordination"))
             desk.edit(field["name"], choice)
             assert (viewer.message, desk.now.due) == ("", False)
+
+
+def test_a_refused_option_goes_when_its_method_does(tab):
+    desk = tab().open("/task-network?n_agents=5")
+    desk.edit("alpha", "-3")
+    assert desk.now.due
+    desk.edit("adaptation", "static")
+    assert (desk.now.due, desk.now.run["sides"][0]["resolved"]["adaptation"]) == (False, "static")
+
+
+def test_interventions_from_a_link_can_be_undone(tab):
+    desk = tab().open("/task-network?n_agents=5&events=3:add;9:shift&b.events=3:add")
+    for left in ["3:add", "3:add"], ["", ""]:
+        desk.undo()
+        assert desk.events() == left
 
 
 def test_python_lines_name_a_file_as_its_owner_does(tab):

@@ -43,6 +43,7 @@ class Bench:
     def __init__(self, session: Session, notice: Notice) -> None:
         self.session, self.notice, self._origin = session, notice, ""
         self.text = solara.reactive(next(iter(EXAMPLES.values())))
+        self._others: dict[object, str] = {}
         self.work = solara.reactive(None)
         self.uploaded = solara.reactive(0)
         """Counts uploads, since one may make the same text runnable."""
@@ -68,11 +69,15 @@ class Bench:
     def set(self, name: str, value: Any) -> None:
         """Change a key at the top of the file. None removes it."""
         document = tomlkit.parse(self.text.peek())
-        if name == "model":
-            kept = {key: document[key] for key in ("runs", "seed") if key in document}
-            document = tomlkit.parse(tomlkit.dumps({"model": value, **kept}))
         _put(document, name, value)
         self.text.set(tomlkit.dumps(document))
+
+    def set_model(self, model: str) -> None:
+        """Each model keeps the sweep that it had, so that a slip of the menu loses nothing."""
+        sweep = self.read() or {}
+        self._others[sweep.get("model")] = self.text.peek()
+        kept = {key: sweep[key] for key in ("runs", "seed") if key in sweep}
+        self.text.set(self._others.get(model) or tomlkit.dumps({"model": model, **kept}))
 
     def set_parameter(self, name: str, value: Any) -> None:
         """Give a parameter one value, or a list of values to vary. None unsets it."""

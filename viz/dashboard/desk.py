@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 import solara
 
 from coordlab.model import InputError, model_type
+from coordlab.model.core.events import format_events, parse_events
+from coordlab.model.core.parameters import Description
 from coordlab.model.core.randomness import fresh_seed
 from coordlab.viz.dashboard import downloads
 from coordlab.viz.dashboard.background import Background
@@ -48,6 +50,18 @@ def telling(action: F) -> F:
             return None
 
     return cast(F, guarded)
+
+
+def applies(field: Description, values: Mapping[str, Any]) -> bool:
+    """Whether a form shows a parameter, given the methods. A value may be a list of methods."""
+
+    def chosen(slot: str) -> list[Any]:
+        return values[slot] if isinstance(values[slot], list) else [values[slot]]
+
+    own = all(
+        any(x in methods for x in chosen(slot)) for slot, methods in field["only_with"].items()
+    )
+    return own and field["name"] not in ("events", "collect_agents")
 
 
 @dataclass(frozen=True)
@@ -166,7 +180,11 @@ class Desk:
     def _changed(self, name: str, value: Any, tied: bool = True) -> tuple[dict[str, Any], ...]:
         draft, side = list(self.now.draft), self.now.side
         others = self.parameters.tied_values(name, value, draft[side]) if tied else {}
-        draft[side] = draft[side] | others | {name: value}
+        values, run = draft[side] | others | {name: value}, self.now.run
+        options = [each for each in run["fields"] if each["only_with"]]
+        shown = {x["name"] for x in options if applies(x, run["sides"][side]["resolved"] | values)}
+        hidden = {each["name"] for each in options} - shown  # They could not be put right.
+        draft[side] = {key: held for key, held in values.items() if key not in hidden}
         return tuple(draft)
 
     def edit(self, name: str, value: Any) -> None:
@@ -248,7 +266,12 @@ class Desk:
     @telling
     def undo(self) -> None:
         """Take back the last intervention, and go to its step."""
-        self._replay(*self.now.past[-1], past=self.now.past[:-1])
+        if self.now.past:
+            return self._replay(*self.now.past[-1], past=self.now.past[:-1])
+        sides = list(map(parse_events, self.events()))  # They came with a link, or before a Reset.
+        last = max((each[-1] for each in sides if each), key=lambda event: event.step)
+        events = [format_events(each[:-1] if last in each[-1:] else each) for each in sides]
+        return self._replay(events, min(last.step, self.screen.step))
 
     @telling
     def clear(self) -> None:

@@ -15,7 +15,8 @@ from coordlab.model.core.events import parse_events
 from coordlab.model.core.scenario import Scenario
 from coordlab.model.formats.pydcop import MAX_WORK
 
-MAX_ADDRESS = 8_000
+MAX_ADDRESS = 400_000
+"""Room for an uploaded graph on each side, written out."""
 MAX_TEXT = 50_000
 """Of one parameter, such as the edge list of an uploaded graph."""
 

@@ -21,7 +21,7 @@ from coordlab.experiments.running.pools import cores
 from coordlab.experiments.storage.replay import LOCAL_DASHBOARD
 from coordlab.model import InputError
 from coordlab.viz.dashboard.hosts import WorkerHost, calm_the_collector
-from coordlab.viz.dashboard.limits import ALONE, ROOM
+from coordlab.viz.dashboard.limits import ALONE, MAX_ADDRESS, ROOM
 from coordlab.viz.dashboard.session import Site
 from coordlab.viz.lessons import BUILT_IN, load_lessons
 
@@ -133,6 +133,11 @@ def serve(
         if browser:
             threading.Thread(target=webbrowser.open, args=(own,), daemon=True).start()
         config = uvicorn.Config(
-            app, log_level="warning", timeout_graceful_shutdown=2, ws_per_message_deflate=False
+            app,
+            http="h11",
+            h11_max_incomplete_event_size=2 * MAX_ADDRESS,
+            log_level="warning",
+            timeout_graceful_shutdown=2,
+            ws_per_message_deflate=False,
         )
         uvicorn.Server(config).run([listener])

@@ -84,7 +84,7 @@ class Uploads:
                 )
         for name in TAKES_FILES:
             file = values.get(name)
-            if name == "problem" and file in self.problems:
+            if name == "problem" and isinstance(file, str) and file in self.problems:
                 values[name] = self.problems[file]
             if isinstance(file, str) and (file, values.get("ids")) in self._graphs:
                 values[name] = self._graphs[file, values.get("ids")]

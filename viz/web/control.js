@@ -17,7 +17,16 @@ export const Control = {
         <option v-for="[each, text] in options" :value="each">{{ text }}</option>
       </select>
       <textarea v-else-if="kind === 'textarea'" v-bind="common" :value="shown" @input="type" @change="send"></textarea>
-      <input v-else :type="kind" v-bind="common" :value="shown" @input="type" @change="send" @keydown.enter="enter" />
+      <input
+        v-else
+        :type="kind"
+        v-bind="common"
+        :value="shown"
+        @input="type"
+        @change="send"
+        @keydown.enter="enter"
+        @blur="more['data-brief'] && typed === null && edited('')"
+      />
       <input
         v-if="slider"
         type="range"
@@ -39,6 +48,10 @@ export const Control = {
     },
   },
   watch: {
+    // A menu may turn into a box to type in, and back.
+    kind() {
+      if (this.$el.contains(document.activeElement)) this.$nextTick(() => this.$el.firstElementChild.focus());
+    },
     // Python has answered an edit. Someone who has typed on since then keeps their text.
     revision() {
       if (this.typed === this.sent) this.typed = null;

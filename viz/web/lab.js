@@ -3,7 +3,7 @@ import { Playing } from "coordlab/channel";
 import { Chart, linesOf } from "coordlab/chart";
 import { OnBoard } from "coordlab/inspector";
 import { Graph, GraphKey } from "coordlab/network";
-import { shortcut, tab } from "coordlab/tab";
+import { leaveAt, shortcut, tab } from "coordlab/tab";
 import { whole } from "coordlab/theme";
 
 const SPEEDS = [1, 2, 5, 10, 20, 50, 100, 200, 500];
@@ -40,12 +40,12 @@ export const Lab = {
         </GraphKey>
       </section>
       <section class="card transport">
-        <button class="lead" title="Space" :disabled="player.playing" @click="player.play()">Play</button>
-        <button title="Space" :disabled="!player.playing && !player.goal" @click="player.pause()">Pause</button>
-        <button title="One step back (left arrow)" :disabled="!aim" @click="player.stepBy(-1)">Back</button>
-        <button title="Right arrow" :disabled="aim >= player.lastStep" @click="player.stepBy(1)">Step</button>
-        <button title="Start again with the same seed (R)" :class="{ due }" @click="restart(false)">Reset</button>
-        <button title="Start again in another random world (N)" @click="restart(true)">New seed</button>
+        <button class="lead" title="Space" :aria-disabled="player.playing" @click="player.play()">Play</button>
+        <button title="Space" :aria-disabled="!player.playing && !player.goal" @click="player.pause()">Pause</button>
+        <button title="One step back (left arrow)" :aria-disabled="!aim" @click="player.stepBy(-1)">Back</button>
+        <button title="Right arrow" :aria-disabled="aim >= player.lastStep" @click="player.stepBy(1)">Step</button>
+        <button title="Start again with the same seed (R)" :class="{ due }" @click="reset(false)">Reset</button>
+        <button title="Start again in another random world (N)" @click="reset(true)">New seed</button>
         <select aria-label="Speed" :value="player.speed" @change="setSpeed">
           <option v-for="speed in speeds" :value="speed">{{ speed }} / s</option>
         </select>
@@ -90,6 +90,7 @@ export const Lab = {
     const [root, options] = [this.$el.closest(".coordlab"), { capture: true, signal: this.listeners.signal }];
     for (const name of BEFORE_PYTHON) root.addEventListener(name, this.report, options);
     (this.embedded ? root : document).addEventListener("keydown", this.onKey, options);
+    window.addEventListener("pagehide", () => this.embedded || leaveAt(this.address), options);
     document.addEventListener("coordlab-back", this.report, options);
   },
   beforeDestroy() {
@@ -150,6 +151,7 @@ export const Lab = {
       if (afresh) Object.assign(this.player, { playing: false });
       if (afresh) this.select(0, null);
       this.player.load(run, afresh ? 0 : 400);
+      if (afresh) this.player.wish?.();
     },
     frame(frame, old) {
       if (!frame) return;
@@ -172,6 +174,7 @@ export const Lab = {
     // Python hears of the step on screen before it hears of any click, so that it acts on that step.
     report(event) {
       if (event?.type === "click" && event.target.closest(".solara-file-download-container")) this.player.pause();
+      if (event?.type !== "keydown" && event?.target.closest?.(".sidebar")) this.player.wish = null;
       if (event?.target.closest?.("a")) this.noteAddress();
       const { playing, speed } = this.player;
       const text = JSON.stringify({ number: this.run.number, step: this.aim, playing, speed, ...this.view });
@@ -186,6 +189,10 @@ export const Lab = {
     noteAddress() {
       this.addressTimer = clearTimeout(this.addressTimer);
       if (!this.embedded && this.run.visit === tab.visits) history.replaceState(history.state, "", this.address);
+    },
+    reset(newSeed) {
+      this.player.wish = null;
+      this.restart(newSeed);
     },
     setSpeed(event) {
       this.player.speed = Number(event.target.value);
@@ -204,7 +211,7 @@ export const Lab = {
       this.selected = hit && Object.freeze({ ...hit, side });
       if (hit?.kind !== "edge") this.lastAgent = hit?.kind === "agent" ? hit.numbers[0] : null;
       this.look(hit && Object.freeze([side, hit.kind, hit.numbers]));
-      if (hit && !this.inspecting) this.picked({ side, hit });
+      if (hit && !this.inspecting && !this.tool) this.picked({ side, hit });
     },
     async look(target) {
       const inspection = await this.player.inspect(target);
@@ -217,7 +224,9 @@ export const Lab = {
     },
     selectNext(kind, list) {
       const stages = this.$refs.graphs.map(({ stage }) => stage);
-      const all = stages.flatMap((stage, side) => list(stage).map((numbers) => ({ side, kind, numbers })));
+      const all = stages.flatMap((stage, side) =>
+        list(stage).map((numbers) => ({ side, kind, numbers, near: kind === "agent" && numbers[0] })),
+      );
       const at = all.findIndex(({ side, numbers }) => `${[side, kind, numbers]}` === `${this.player.target}`);
       const hit = all[(at + 1) % all.length];
       if (hit) this.select(hit.side, hit);
@@ -229,12 +238,13 @@ export const Lab = {
         " ": () => (player.playing ? player.pause() : player.play()),
         arrowright: () => player.stepBy(1),
         arrowleft: () => player.stepBy(-1),
-        r: () => this.restart(false),
-        n: () => this.restart(true),
+        r: () => this.reset(false),
+        n: () => this.reset(true),
         a: () => this.selectNext("agent", (stage) => stage.nodes.map(([number]) => [number])),
         e: () => this.selectNext("edge", (stage) => stage.pairs(this.lastAgent)),
         k: () =>
           this.selectNext("token", (stage) => [...stage.tokens.values()].flatMap((x) => (x.ended ? [] : [[x.number]]))),
+        u: () => this.tool && this.selected && this.picked({ side: this.selected.side, hit: this.selected }),
         "+": zoom(1.5),
         "-": zoom(1 / 1.5),
         escape: () => (this.tool ? this.picked(null) : this.select(0, null)),
@@ -263,8 +273,8 @@ export const Showpiece = {
       />
       <GraphKey v-model="view" :legend="run.legend">
         <a ref="more" :href="'/' + run.model" data-play hidden></a>
-        <button :disabled="player.playing" @click="player.play()">Play</button>
-        <button :disabled="!player.playing" @click="player.pause()">Pause</button>
+        <button :aria-disabled="player.playing" @click="player.play()">Play</button>
+        <button :aria-disabled="!player.playing" @click="player.pause()">Pause</button>
       </GraphKey>
     </div>
   `,

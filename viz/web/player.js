@@ -11,6 +11,7 @@ export class Player {
   shortBatches = 0;
   target = null;
   pauseAt = null;
+  wish = null; // The last Play or Step, which a restart that was already on its way must not undo.
 
   constructor(call, show, fail) {
     Object.assign(this, { call, show, fail });
@@ -38,9 +39,11 @@ export class Player {
 
   stepBy(count) {
     this.seek((this.goal?.step ?? this.step) + count, count > 0 ? 450 : 0);
+    this.wish = () => this.stepBy(count);
   }
 
   play() {
+    this.wish = () => this.play();
     if (this.playing) return;
     if (this.step >= this.lastStep && !this.goal) this.go(0, 0);
     Object.assign(this, { playing: true, due: performance.now() });
@@ -50,7 +53,7 @@ export class Player {
 
   // The server may answer with a later step, if going back would be slow.
   async pause() {
-    Object.assign(this, { playing: false, goal: null });
+    Object.assign(this, { playing: false, goal: null, wish: null });
     const queue = (this.store.queue = []);
     const step = await this.call("pause", { step: this.step }).catch(this.fail);
     if (queue !== this.store.queue || this.playing || typeof step !== "number") return;
@@ -128,7 +131,7 @@ export class Player {
 
   present(frame, glide) {
     Object.assign(this, { step: frame.step, lastStep: frame.last });
-    if (!this.goal && glide && (frame.step >= frame.last || frame.step === this.pauseAt)) this.playing = false;
+    if (!this.goal && (frame.step >= frame.last || (glide && frame.step === this.pauseAt))) this.playing = false;
     this.show(frame, glide);
   }
 

@@ -5,13 +5,18 @@ const REDIAL = 3000; // In ms. Left alone, Solara waits up to a minute between t
 // A page that has been left must not write the address.
 export const tab = { visits: 0 };
 
+// During play the address lags behind, so a reload is told where the page really was.
+export function leaveAt(address) {
+  sessionStorage.setItem("coordlab-left", JSON.stringify({ [location.href]: address }));
+}
+
 // The key in small letters, unless it belongs to the control that has the focus.
 export function shortcut({ target, key, ctrlKey, metaKey, altKey }) {
   const typing = target.matches("input:not([type=range], [type=checkbox], [type=file]), select, textarea");
   const itsOwn =
     key === " "
       ? target.matches("button, a, summary, input:not([type=range])")
-      : key.startsWith("Arrow") && target.matches("input");
+      : key.startsWith("Arrow") && target.matches("input, [role=tab]");
   return typing || itsOwn || ctrlKey || metaKey || altKey ? "" : key.toLowerCase();
 }
 
@@ -38,7 +43,11 @@ export const Tab = {
     );
     // Solara's own root component knows how the connection stands.
     this.$watch(() => (window.app.needsRefresh ? "gone" : window.app.connectionStatus), this.connectionChanged);
-    if (!tab.visits) this.open(false);
+    const fresher = JSON.parse(sessionStorage.getItem("coordlab-left"))?.[location.href];
+    sessionStorage.removeItem("coordlab-left");
+    if (fresher && performance.getEntriesByType("navigation")[0].type === "reload")
+      history.replaceState(history.state, "", fresher);
+    this.open(false);
   },
   beforeDestroy() {
     this.listeners.abort();

@@ -21,11 +21,19 @@ def tag(selector: str, *children: Any, **attributes: Any) -> Any:
     return solara.v.Html(tag=name, class_=" ".join(classes), attributes=named, **own)
 
 
-def button(text: str, action: Callable[[], Any], *classes: str, **more: Any) -> Any:
-    """`pressed` marks one that is chosen."""
-    if "pressed" in more:
-        more["attributes"] = {"aria-pressed": str(more.pop("pressed")).lower()}
-    return solara.Button(text, action, classes=list(classes), ripple=False, **more)
+def button(
+    text: str,
+    action: Callable[[], Any],
+    *classes: str,
+    disabled: bool = False,
+    pressed: bool | None = None,
+) -> Any:
+    """`pressed` marks one that is chosen. One that is `disabled` can still hold the focus."""
+    states = {"aria-disabled": disabled or None, "aria-pressed": pressed}
+    marks = {name: str(state).lower() for name, state in states.items() if state is not None}
+    return solara.Button(
+        text, None if disabled else action, classes=list(classes), ripple=False, attributes=marks
+    )
 
 
 def saver(text: str, file: str, content: Any) -> Any:

@@ -9,6 +9,7 @@ import solara
 from coordlab.model import MODELS, InputError
 from coordlab.model.core.parameters import Description, Parameters
 from coordlab.viz.dashboard.bench import EXAMPLES, Bench
+from coordlab.viz.dashboard.desk import applies
 from coordlab.viz.dashboard.faults import explained
 from coordlab.viz.dashboard.ui.elements import (
     Control,
@@ -20,7 +21,7 @@ from coordlab.viz.dashboard.ui.elements import (
     upload,
     use_finished,
 )
-from coordlab.viz.dashboard.ui.settings import Input, applies, choices_of
+from coordlab.viz.dashboard.ui.settings import Input, choices_of
 from coordlab.viz.dashboard.ui.words import choice_name, field_name
 from coordlab.viz.dashboard.uploads import TAKES_FILES
 
@@ -87,18 +88,19 @@ def _Parameter(bench: Bench, parameters: type[Parameters], field: Description, v
 
 @solara.component
 def _Form(bench: Bench) -> Any:
-    sweep, added = bench.read(), solara.use_reactive(())
+    sweep, added, chosen = bench.read(), solara.use_reactive(()), solara.use_reactive("")
     if sweep is None:
         return tag("p.hint", "The form needs a sweep file that names a model. See the text below.")
     parameters, values = MODELS[sweep["model"]].parameters_type, sweep["parameters"]
     methods = {slot: parameters.model_fields[slot].default for slot in parameters.slots} | values
-    fields = {x["name"]: x for x in parameters.describe() if applies(x, methods)}
+    described = parameters.describe()
+    fields = {x["name"]: x for x in described if x["name"] in values or applies(x, methods)}
     shown = [k for k, x in fields.items() if x["main"] or k in ("steps", *values, *added.value)]
     with tag("div") as main:
         with tag("div.field"):
             tag("span", "Model")
             models = [(name, kind.title) for name, kind in MODELS.items()]
-            Control("select", "Model", sweep["model"], partial(bench.set, "model"), options=models)
+            Control("select", "Model", sweep["model"], bench.set_model, options=models)
             for name, label, usual in ("runs", "Runs of each", "20"), ("seed", "Seed", "drawn"):
                 tag("span", label)
 
@@ -113,7 +115,10 @@ def _Form(bench: Bench) -> Any:
             for name in shown:
                 _Parameter(bench, parameters, fields[name], values.get(name)).key(name)
         rest = [("", "Another parameter…"), *((k, field_name(k)) for k in fields if k not in shown)]
-        Control("select", "Add one", "", lambda k: added.set((*added.value, k)), options=rest)
+        with tag("div.inline"):
+            held = chosen.value if chosen.value in dict(rest) else ""
+            Control("select", "Another parameter", held, chosen.set, options=rest)
+            button("Add", lambda: added.set((*added.value, chosen.peek())))
     return main
 
 

@@ -80,6 +80,6 @@ def Interventions(desk: Desk) -> Any:
             tag("h3", "In this run")
             tag("ul.events", *(tag("li", text) for text in made))
             with tag("div.inline"):
-                button("Undo the last", desk.undo, disabled=not state.past)
+                button("Undo the last", desk.undo)
                 button("Clear and start again", desk.clear)
     return main

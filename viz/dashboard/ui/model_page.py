@@ -30,6 +30,7 @@ _KEYS = {
     "A": "inspect the next agent",
     "E": "inspect its next edge",
     "K": "inspect the next token",
+    "U": "use the chosen tool on that",
     "+ -": "zoom",
     "T": "light or dark",
     "Esc": "let go",
@@ -169,7 +170,8 @@ def _Inspect(board: str) -> Any:
 @solara.component
 def _Download(desk: Desk, what: str, side: int) -> Any:
     run = desk.state.value.run
-    content = solara.use_memo(lambda: partial(desk.download, what, side), [run["number"]])
+    anew = [run["number"], desk.notice.state.value]  # Or the button would wait on after a failure.
+    content = solara.use_memo(lambda: partial(desk.download, what, side), anew)
     return saver(FILES[what], f"{run['model']}-seed{run['seed']}{'-b' * side}.{what}", content)
 
 

@@ -1,13 +1,13 @@
 """The Settings tab: a control for each parameter, made from the model's descriptions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import solara
 
 from coordlab.model.core.parameters import Description, Parameters
-from coordlab.viz.dashboard.desk import Desk
+from coordlab.viz.dashboard.desk import Desk, applies
 from coordlab.viz.dashboard.ui.elements import Control, button, tag, upload
 from coordlab.viz.dashboard.ui.words import choice_name, field_name
 from coordlab.viz.dashboard.uploads import TAKES_FILES
@@ -52,8 +52,9 @@ def Input(
     about = {"name": name, "aria-describedby": f"help-{name}"}
 
     def edited(typed: str) -> None:
+        left_empty = typing.peek() and not typed
         typing.set(typed == _TYPE_EDGES)
-        if typed != _TYPE_EDGES:
+        if typed != _TYPE_EDGES and not left_empty:
             on_edit(typed)
 
     if field["kind"] in ("int", "float"):
@@ -61,7 +62,7 @@ def Input(
         more = about | steps | {"min": field["low"], "max": field["high"]}
         return Control("number", label, text, edited, slider=_slider(field, value), more=more)
     if typing.value or not choices:
-        hint = {"placeholder": "1-2,3>1"} if typing.value else {}
+        hint = {"placeholder": "1-2,3>1", "data-brief": True} if typing.value else {}
         return Control("text", label, "" if text in choices else text, edited, more=about | hint)
     unset = [""] * (field["default"] is None)
     options = [
@@ -69,18 +70,6 @@ def Input(
     ]
     typed = [(_TYPE_EDGES, "Type edges…")] * (name == "graph")
     return Control("select", label, text, edited, options=[*options, *typed], more=about)
-
-
-def applies(field: Description, values: Mapping[str, Any]) -> bool:
-    """Whether one of the chosen methods has this option. A value may be a list of methods."""
-
-    def chosen(slot: str) -> list[Any]:
-        return values[slot] if isinstance(values[slot], list) else [values[slot]]
-
-    own = all(
-        any(x in methods for x in chosen(slot)) for slot, methods in field["only_with"].items()
-    )
-    return own and field["name"] not in ("events", "collect_agents")
 
 
 @solara.component
