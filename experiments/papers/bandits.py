@@ -67,7 +67,7 @@ def _agreement(stored: Stored) -> tuple[Table, Picture]:
         best = float(results.column(learner, "optimum")[0])
         curve = results.curves.set_index(["setting", "step"]).loc[learner]
         for plays, (mean, half) in regrets.items():
-            own, spread = curve.loc[plays, ["regret", "regret_ci95"]] / best
+            own, spread = curve[["regret", "regret_ci95"]].reindex([plays]).iloc[0] / best
             ours = Estimate(own, spread, results.manifest["runs"])
             gap = Estimate(ours.mean - mean + start, math.hypot(half, ours.ci95), runs)
             points[problem].append((plays, mean * best))
