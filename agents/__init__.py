@@ -5,7 +5,7 @@ from coordlab.agents import panels
 from coordlab.agents.coordination import ljal, factored, rivals  # isort: skip
 from coordlab.agents.coordination.learner import LEARNERS, Learner, Observation, register_learner
 from coordlab.agents.method import Option, Sight
-from coordlab.agents.tasks import baselines, learn_adapt, load_aware
+from coordlab.agents.tasks import baselines, learn_adapt, load_aware, trust
 from coordlab.agents.tasks.relations import Relation
 from coordlab.agents.tasks.rule import RULES, PairRule, Rule, register_rule
 from coordlab.agents.tasks.worker import Worker
@@ -30,4 +30,5 @@ __all__ = [
     "register_learner",
     "register_rule",
     "rivals",
+    "trust",
 ]

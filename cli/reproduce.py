@@ -38,9 +38,9 @@ def reproduce(
 ) -> None:
     """Rebuild the papers' tables and figures, and judge their claims.
 
-    STUDIES are table1 to table6, learn-adapt, bandits (all learners by regret), beyond (our
-    factored, discover and load-aware), or all of these, which is the default. search looks for a
-    setting that fits the LJAL paper.
+    STUDIES are table1 to table6, learn-adapt, journal (journal-claims, unreliable, collapse and
+    skills), bandits (all learners by regret), beyond (our factored, discover and load-aware), or
+    all of these, which is the default. search looks for a setting that fits the LJAL paper.
     """
     from coordlab.experiments.papers import reproduce as papers
     from coordlab.experiments.papers.findings import Size

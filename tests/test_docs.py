@@ -53,7 +53,10 @@ def test_a_command_in_the_docs_runs(line, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # These two would not end. They have tests of their own, so here the work is left out.
     monkeypatch.setattr("coordlab.viz.dashboard.server.serve", lambda *_, **__: print("serving"))
-    monkeypatch.setattr("coordlab.experiments.papers.reproduce.GROUPS", dict.fromkeys(["all", "beyond", "bandits", "journal"], ()))
+    monkeypatch.setattr(
+        "coordlab.experiments.papers.reproduce.GROUPS",
+        dict.fromkeys(["all", "beyond", "bandits", "journal"], ()),
+    )
     result = CliRunner().invoke(main, shlex.split(line, comments=True), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     assert result.stdout

@@ -44,6 +44,9 @@ ACTIONS = (
 )
 """The colour of each action, and a readable one for its name on top."""
 
+SWITCHES = "strength", "marked"
+"""Entries of a legend that are off until the viewer turns them on."""
+
 DASHES = ((), (7, 4), (2, 3), (9, 3, 2, 3))
 
 

@@ -1,7 +1,9 @@
 """What one agent remembers of the tokens that reached it."""
 
+import itertools
 from collections import Counter, deque
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 Outcome = Literal["accepted", "refused", "lacked"]
@@ -33,20 +35,24 @@ class History:
 
     def review(self) -> None:
         """Total the log."""
-        visits = [visit for window in self.windows for visit in window]
-        self.owners = Counter(visit.owner for visit in visits)
-        outcomes = Counter(visit.outcome for visit in visits)
-        self.refused_share = outcomes["refused"] / max(
-            1, outcomes["refused"] + outcomes["accepted"]
-        )
+        self._visits = list(itertools.chain.from_iterable(self.windows))
+        vars(self).pop("handed", None)
+        outcomes = [visit.outcome for visit in self._visits]
+        self.owners = Counter([visit.owner for visit in self._visits])
+        refused = outcomes.count("refused")
+        self.refused_share = refused / max(1, refused + outcomes.count("accepted"))
         """Of the tokens for which the agent held the resource."""
-        unmet = Counter(visit.resource for visit in visits if visit.outcome != "accepted")
+        unmet = Counter([visit.resource for visit in self._visits if visit.outcome != "accepted"])
         self.demand = {resource: count / len(self.windows) for resource, count in unmet.items()}
         """Tokens a window that the agent had to send on, by resource."""
-        self.handed: dict[Hashable | None, list[int]] = {}
+
+    @cached_property
+    def handed(self) -> dict[Hashable | None, list[int]]:
         """The resources of the tokens that each agent handed over."""
-        for visit in visits:
-            self.handed.setdefault(visit.sender, []).append(visit.resource)
+        handed: dict[Hashable | None, list[int]] = {}
+        for visit in self._visits:
+            handed.setdefault(visit.sender, []).append(visit.resource)
+        return handed
 
     def copy(self) -> "History":
         """The totals as of now, without disturbing those that decisions rest on."""

@@ -33,6 +33,8 @@ def worker(
         "Cost of a blind search": agent.search_cost,
         "Profit": f"{agent.profit:,.1f}",
     }
+    if agent.surcharge:
+        about["Added for distrust"] = agent.surcharge
     owners = history.owners.most_common(8)
     wanted = sorted(history.demand.items(), key=lambda item: -item[1])[:8]
     return [
@@ -59,7 +61,7 @@ def token(found: Token[Worker], name: Namer) -> list[Panel]:
         "Path": " → ".join(name(each.unique_id) for each in found.path),
         "Hop costs": found.hop_cost,
     }
-    if found.state in ("accepted", "completed"):
+    if found.state == "completed":
         about["Payment"] = found.owner.settings.payment(found.work, found.end - found.birth)
     return [facts("", about)]
 
@@ -69,6 +71,8 @@ def link(one: Worker, other: Worker, name: Namer) -> list[Panel]:
     a, b = name(one.unique_id), name(other.unique_id)
     about: dict[str, object] = {f"{b} is {a}'s": one.relation_to(other).name.lower()}
     if shared := one.links.get(other):
+        if one.settings.relations == "weighted":
+            about["Strength"] = shared.strength
         about[f"Tokens {a} → {b}"] = shared.sent[one.unique_id]
         about[f"Tokens {b} → {a}"] = shared.sent[other.unique_id]
     return [facts("", about)]

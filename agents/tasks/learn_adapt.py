@@ -67,7 +67,7 @@ def learn_q(
     return q_i, q_j
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Negotiation:
     """What two agents brought to the table. Actions with the same index match."""
 
@@ -91,6 +91,8 @@ class Negotiation:
 
     def agreed(self, rule: "LearnAdapt") -> int:
         """Algorithm 1, line 13: the matched pair with the largest sum of Q."""
+        if max(self.gains_i) <= 0 and max(self.gains_j) <= 0:
+            return 0  # No Q could rise above that of changing nothing.
         q_i, q_j = self.q_values(rule)
         return best_jointly(q_i[-1].tolist(), q_j[-1].tolist())
 
@@ -152,6 +154,10 @@ class LearnAdapt(Bargaining):
         else:
             self.negotiations[pair] = negotiation
         return state
+
+    def forget(self, agent: Worker) -> None:
+        for other in agent.neighbours:
+            self.negotiations.pop(frozenset((agent.unique_id, other.unique_id)), None)
 
     def inspect_link(self, one: Worker, other: Worker, name: Namer) -> list[Panel]:
         talks = self.negotiations.get(frozenset((one.unique_id, other.unique_id)))

@@ -1,13 +1,27 @@
 """The environment in which relations change. It makes the two checks that are not local."""
 
+import itertools
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from graphlib import TopologicalSorter
+from operator import attrgetter
 
 from coordlab.agents.errors import InputError
-from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Link, Relation
+from coordlab.agents.tasks.relations import (
+    FIRST_STRENGTH,
+    PEER,
+    SUBORDINATE,
+    SUPERIOR,
+    UNRELATED,
+    Link,
+    Relation,
+)
 from coordlab.agents.tasks.worker import Worker
 
 Neighbours = Callable[[Worker], Iterable[Worker]]
+_NOBODY: set[Worker] = set()
+_ALL: Neighbours = attrgetter("neighbours")
+_BELOW: Neighbours = attrgetter("subordinates")
+_ABOVE: Neighbours = attrgetter("superiors")
 
 
 def _detour(start: Worker, goal: Worker, forwards: Neighbours, backwards: Neighbours) -> bool:
@@ -15,8 +29,9 @@ def _detour(start: Worker, goal: Worker, forwards: Neighbours, backwards: Neighb
 
     The search grows from both ends, so it seldom sees more than a small part of the network.
     """
-    ahead = {each for each in forwards(start) if each is not goal}
-    behind = {each for each in backwards(goal) if each is not start}
+    ahead, behind = set(forwards(start)), set(backwards(goal))
+    ahead.discard(goal)
+    behind.discard(start)
     seen_ahead, seen_behind = {start, *ahead}, {goal, *behind}
     while ahead and behind:
         if not ahead.isdisjoint(seen_behind):
@@ -24,7 +39,7 @@ def _detour(start: Worker, goal: Worker, forwards: Neighbours, backwards: Neighb
         if len(ahead) > len(behind):
             ahead, behind, seen_ahead, seen_behind = behind, ahead, seen_behind, seen_ahead
             forwards, backwards = backwards, forwards
-        ahead = {each for agent in ahead for each in forwards(agent)} - seen_ahead
+        ahead = _NOBODY.union(*map(forwards, ahead)) - seen_ahead
         seen_ahead |= ahead
     return False
 
@@ -42,26 +57,27 @@ class Organisation:
 
     def is_bridge(self, one: Worker, other: Worker) -> bool:
         """Whether dissolving the pair's link would disconnect the network."""
-
-        def neighbours(agent: Worker) -> Iterable[Worker]:
-            return agent.neighbours
-
-        return other in one.neighbours and not _detour(one, other, neighbours, neighbours)
+        return other in one.neighbours and not _detour(one, other, _ALL, _ALL)
 
     def is_above(self, one: Worker, other: Worker) -> bool:
         """Whether `one` outranks `other` by way of further agents."""
-        return _detour(one, other, lambda a: a.subordinates, lambda a: a.superiors)
+        return bool(one.subordinates and other.superiors) and _detour(one, other, _BELOW, _ABOVE)
 
     def states(self, one: Worker, other: Worker) -> list[Relation]:
         """What `other` may become to `one`, the present state first."""
         current = one.relation_to(other)
-        allowed = {
-            UNRELATED: not self.is_bridge(one, other),
-            PEER: True,
-            SUBORDINATE: current != SUBORDINATE and not self.is_above(other, one),
-            SUPERIOR: current != SUPERIOR and not self.is_above(one, other),
-        }
-        return [current, *(state for state, ok in allowed.items() if ok and state != current)]
+        states = [current]
+        if current and not self.is_bridge(one, other):
+            states.append(UNRELATED)
+        if current != PEER:
+            states.append(PEER)
+        # There is no cycle, so at most one of the two can outrank the other.
+        below = current != SUBORDINATE and self.is_above(other, one)
+        if current != SUBORDINATE and not below:
+            states.append(SUBORDINATE)
+        if current != SUPERIOR and (below or not self.is_above(one, other)):
+            states.append(SUPERIOR)
+        return states
 
     def change(self, one: Worker, other: Worker, state: Relation) -> None:
         """Make `other` the `state` of `one`, or refuse with an error that says why."""
@@ -73,13 +89,31 @@ class Organisation:
                 raise InputError(f"Cutting the link between {pair} would split the network.")
             raise InputError(f"That link between {pair} would make a cycle of superiors.")
         if state != one.relation_to(other):
-            self.relate(one, other, state)
-            self.update_quotes([one, other])
+            self.enact(one, other, state)
+
+    def enact(self, one: Worker, other: Worker, state: Relation) -> None:
+        """Make a change that `states` has allowed."""
+        self.relate(one, other, state)
+        self.update_quotes([one, other])
+
+    def detach(self, agent: Worker) -> list[Worker]:
+        """Take away all its links, and return who had them.
+
+        Ours: former neighbours who could no longer reach each other become peers.
+        """
+        former = list(agent.neighbours)
+        for other in former:
+            self.relate(agent, other, UNRELATED)
+        for one, other in itertools.pairwise(former):
+            if other not in one.neighbours and not _detour(one, other, _ALL, _ALL):
+                self.relate(one, other, PEER)
+        return former
 
     def relate(self, one: Worker, other: Worker, state: Relation) -> None:
         """Set a relation without checks or new quotes, to build or dismantle a network."""
         before = one.relation_to(other)
-        link = one.links.get(other) or Link(one.unique_id, state)
+        strength = FIRST_STRENGTH if one.settings.relations == "weighted" else 1.0
+        link = one.links.get(other) or Link(one.unique_id, state, strength)
         link.first, link.relation = one.unique_id, state
         for end, far_end in (one, other), (other, one):
             end.links.pop(far_end, None)  # A changed link counts as the newest.

@@ -17,10 +17,17 @@ class Relation(IntEnum):
     @property
     def reverse(self) -> "Relation":
         """The same relation, from the other end."""
-        return (UNRELATED, PEER, SUPERIOR, SUBORDINATE)[self]
+        return _REVERSES[self]
 
 
 UNRELATED, PEER, SUBORDINATE, SUPERIOR = Relation
+_REVERSES = UNRELATED, PEER, SUPERIOR, SUBORDINATE
+FIRST_STRENGTH, LEAST_STRENGTH = 0.5, 0.1
+
+
+def reweighed(strength: float, finished: int) -> float:
+    """Ye 2012: strength + N / 5 - 1, for N finished subtasks. Ours: only an action ends a link."""
+    return min(1.0, max(LEAST_STRENGTH, strength + finished / 5 - 1))
 
 
 def action_name(current: Relation, wanted: Relation) -> str:
@@ -39,7 +46,7 @@ class Link:
     """The id of the agent from whose side `relation` is seen."""
     relation: Relation
     strength: float = 1.0
-    """For rules that weigh their links. The built-in ones leave it at 1."""
+    """It stays at 1, unless relations are weighted or a rule of your own sets it."""
     sent: Counter[Hashable] = field(default_factory=Counter)
     """Tokens sent over it, by sender."""
 

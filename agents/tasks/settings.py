@@ -26,14 +26,15 @@ class Settings:
     search_step: float
     window: int
     history: int
+    fee_weight: float
+    fee_memory: float
+    relations: str
     options: Mapping[str, Any]
     """Those of the adaptation rules. Each can also be read as an attribute."""
 
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self.__dict__["options"][name]
-        except KeyError:
-            raise AttributeError(name) from None
+    def __post_init__(self) -> None:
+        for name, value in self.options.items():
+            vars(self).setdefault(name, value)
 
     @cached_property
     def hop_costs(self) -> tuple[float, ...]:
@@ -47,5 +48,9 @@ class Settings:
 
     def payment(self, work: int, delay: int) -> float:
         """Full benefit up to the deadline, then falling in a line to nothing at the lifetime."""
-        left = (self.lifetime - delay) / (self.lifetime - self.deadline)
-        return self.benefit * work * min(1.0, left)
+        return self.benefit * work * self.quality(delay)
+
+    def quality(self, delay: int) -> float:
+        """The share of its benefit that work earns, from 1 to 0."""
+        late = delay > self.deadline
+        return (self.lifetime - delay) / (self.lifetime - self.deadline) if late else 1.0

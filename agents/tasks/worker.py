@@ -1,7 +1,8 @@
 """The agent of a task network: it does work, quotes prices and passes tokens on."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from random import Random
 
 import mesa
@@ -15,9 +16,12 @@ from coordlab.agents.tasks.token import Token
 TOLERANCE = 1e-9
 
 
-def lowest(lists: Sequence[Sequence[float]], length: int) -> list[float]:
-    """For each resource, the lowest entry of any list; infinite if there is none."""
-    return list(map(min, zip([math.inf] * length, *lists, strict=True)))
+def lowest(lists: Sequence[Sequence[float]]) -> list[float]:
+    """For each resource, the lowest entry of any list. There must be one list at least."""
+    least = list(lists[0])
+    for prices in lists[1:]:
+        least = [a if a <= b else b for a, b in zip(least, prices, strict=False)]
+    return least
 
 
 class Worker(Agent):
@@ -36,16 +40,24 @@ class Worker(Agent):
         self.settings = settings
         self.free = 0.0
         """When the accepted work ends."""
+        self.slowness = 1.0
+        """How many times as long as promised its work takes. No other agent is told."""
+        self._truly_free = 0.0
         self.search_cost = settings.search_cost
         """S: what it expects to pay for a token when it knows of no holder."""
         self.fee = 0.0
+        self.surcharge = 0.0
+        """What its neighbours add to its fee when they quote it, if they distrust it."""
         self.profit = 0.0
+        self.served: Counter[Hashable] = Counter()
+        """With weighted relations, how many of its subtasks each agent finished in this window."""
         self.history = History(settings.history)
         self.links: dict[Worker, Link] = {}
         """By neighbour, oldest first. Rules change them through `Organisation.change`."""
         self.read_links()
         self.quotes: tuple[list[float], ...] = ()
         """By what this agent is to a sender, then by resource: the price of sending here."""
+        self._offer: object = None
         self.update_quotes()
 
     def relation_to(self, other: "Worker") -> Relation:
@@ -64,11 +76,6 @@ class Worker(Agent):
         """What each neighbour is to this agent, oldest link first."""
         self.superiors, self.subordinates = self.related(SUPERIOR), self.related(SUBORDINATE)
         self.upkeep = math.fsum(self.settings.upkeeps[kind] for kind in self.neighbours.values())
-
-    def pay_upkeep(self) -> float:
-        """Pay for one step of the agent's links."""
-        self.profit -= self.upkeep
-        return self.upkeep
 
     def handle(self, token: Token["Worker"], now: int, random: Random) -> "Worker | None":
         """Accept a token if possible. Otherwise return whom to send it to, or None to wait."""
@@ -89,14 +96,21 @@ class Worker(Agent):
             onward = self.untried(token)
         if onward:
             token.way_back.append(self)
+            if self.settings.relations == "weighted":
+                onward = self.strongest(onward)
             return random.choice(onward)
         if token.way_back and token.way_back[-1] in self.neighbours:
             return token.way_back.pop()
         return None
 
+    def strongest(self, others: list["Worker"]) -> list["Worker"]:
+        """Those of some neighbours to whom the link is strongest."""
+        top = max(self.links[other].strength for other in others)
+        return [other for other in others if self.links[other].strength == top]
+
     def finish_time(self, token: Token["Worker"], now: int) -> float:
         """When the token's work would end, after all that is already accepted."""
-        return max(self.free, now) + token.work / self.capacity
+        return (self.free if self.free > now else now) + token.work / self.capacity
 
     def has_time_for(self, token: Token["Worker"], now: int) -> bool:
         """Whether the backlog is short enough, and the work would end before the token dies."""
@@ -105,17 +119,24 @@ class Worker(Agent):
         return short_backlog and end - token.birth < self.settings.lifetime
 
     def accept(self, token: Token["Worker"], now: int) -> None:
-        """Queue the work."""
-        self.free = self.finish_time(token, now)
-        token.state, token.end = "accepted", math.ceil(self.free - TOLERANCE)
-        token.send_receipts(loss=0.0)
+        """Queue the work. An unreliable agent drops what it cannot finish before the token dies."""
+        end = self.free = self.finish_time(token, now)
+        if self.slowness > 1:
+            end = max(self._truly_free, now) + self.slowness * token.work / self.capacity
+            if end - TOLERANCE > (death := token.birth + self.settings.lifetime) - 1:
+                end = death
+            else:
+                self._truly_free = end
+        token.state, token.end = "accepted", math.ceil(end - TOLERANCE)
+        if token.searchers:
+            token.send_receipts(loss=0.0)
 
     def best_quoted(self, token: Token["Worker"]) -> list["Worker"]:
         """An informed hop: the neighbours off the path with the lowest finite quote."""
         best: list[Worker] = []
-        least = math.inf
+        least, resource = math.inf, token.resource
         for other, relation in self.neighbours.items():
-            quote = other.quotes[relation][token.resource]
+            quote = other.quotes[relation][resource]
             if quote < least + TOLERANCE and other not in token.path:
                 if quote < least - TOLERANCE:
                     best, least = [], quote
@@ -136,31 +157,31 @@ class Worker(Agent):
     def review(self) -> None:
         """At the end of a window: total the log, and charge for being busy."""
         self.history.review()
-        self.fee = self.search_cost * self.history.refused_share
+        fee = self.settings.fee_weight * self.search_cost * self.history.refused_share
+        self.fee = self.settings.fee_memory * self.fee + (1 - self.settings.fee_memory) * fee
 
     def open_window(self) -> None:
         """Start the next window's log."""
         self.history.open_window()
+        self.served.clear()
 
     def update_quotes(self) -> bool:
         """Recompute what this agent asks, and tell whether its superiors must do the same."""
         settings, before = self.settings, self.quotes
-        self._fees = [
-            self.fee if r in self.resources else math.inf for r in range(settings.n_resources)
-        ]
-        self.quotes = (
-            [math.inf] * settings.n_resources,
-            [settings.hop_peer + fee for fee in self._fees],
-            self._quotes_as_subordinate(without=None),
-            [settings.hop_superior + fee for fee in self._fees],
-        )
+        if (offer := (self.fee + self.surcharge, self.resources)) != self._offer:
+            self._offer, self._fees = offer, [math.inf] * settings.n_resources
+            for resource in self.resources:
+                self._fees[resource] = offer[0]
+            self.quotes = tuple([hop + fee for fee in self._fees] for hop in settings.hop_costs)
+        unrelated, peer, _, superior = self.quotes
+        self.quotes = unrelated, peer, self._quotes_as_subordinate(without=None), superior
         return not before or before[SUBORDINATE] != self.quotes[SUBORDINATE]
 
     def _quotes_as_subordinate(self, without: "Worker | None") -> list[float]:
         """A superior can reach everything held here or further down."""
         below = [each.quotes[SUBORDINATE] for each in self.subordinates if each is not without]
-        prices = lowest([self._fees, *below], self.settings.n_resources)
-        return [self.settings.hop_subordinate + price for price in prices]
+        hop = self.settings.hop_subordinate
+        return [hop + price for price in lowest([self._fees, *below])]
 
     def quotes_to(self, sender: "Worker", state: Relation) -> list[float]:
         """What this agent would quote if it were the sender's `state`."""
@@ -178,16 +199,18 @@ class Worker(Agent):
         """
         settings = self.settings
         rest = [each.quotes[kind] for each, kind in self.neighbours.items() if each is not other]
-        elsewhere = lowest(rest, settings.n_resources)
-        costs = []
+        needs = []  # Each resource, its tokens, and the lowest quote for it without the other.
+        for resource, tokens in (self.history.demand if demand is None else demand).items():
+            least = math.inf
+            for quotes in rest:
+                if quotes[resource] < least:
+                    least = quotes[resource]
+            needs.append((resource, tokens, least))
+        costs, blind, never = [], self.search_cost, math.inf
         for state in states:
             quotes, cost = other.quotes_to(self, state), settings.window * settings.upkeeps[state]
-            for resource, tokens in (self.history.demand if demand is None else demand).items():
-                quote = (
-                    quotes[resource]
-                    if quotes[resource] < elsewhere[resource]
-                    else elsewhere[resource]
-                )
-                cost += tokens * (quote if quote < math.inf else self.search_cost)
+            for resource, tokens, least in needs:
+                quote = quotes[resource] if quotes[resource] < least else least
+                cost += tokens * (quote if quote < never else blind)
             costs.append(cost)
         return costs

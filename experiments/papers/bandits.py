@@ -102,7 +102,9 @@ def _read(stored: Stored) -> Section:
     by_problem = {problem: stored[f"bandits-{problem}"] for problem in _PROBLEMS}
     first = by_problem["chain"]
     sees = {each["label"]: each.get("sees", "") for each in first.settings}
-    plays = "1,000 plays of the chains and of gem mining, each with ten agents, and 200 of the others"
+    plays = (
+        "1,000 plays of the chains and of gem mining, each with ten agents, and 200 of the others"
+    )
     tables = []
     for metric, title, factor in (
         ("regret", "Regret", 1),

@@ -11,7 +11,7 @@ from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.statistics import LEVEL, Estimate, adjusted
 from coordlab.experiments.storage.results import Results
 
-Verdict = Literal["holds", "does not hold", "cannot tell", "not tested"]
+Verdict = Literal["holds", "does not hold", "cannot tell"]
 Cell = str | int | float | Estimate | None
 
 
@@ -24,9 +24,7 @@ class Finding:
     gaps: Mapping[str, Estimate]
     low: float = 0.0
     high: float = math.inf
-    tested: bool = True
-    """False if the claim is about another method than the one that was measured."""
-    verdict: Verdict = "not tested"
+    verdict: Verdict = "cannot tell"
     """Set by `judge`."""
 
     @property
@@ -51,9 +49,8 @@ class Finding:
 
 def judge(findings: Sequence[Finding]) -> None:
     """Give each finding its verdict, with all their comparisons corrected together."""
-    tested = [each for each in findings if each.tested]
-    sure = iter(adjusted([p for each in tested for _, p in each.comparisons()]) < LEVEL)
-    for each in tested:
+    sure = iter(adjusted([p for each in findings for _, p in each.comparisons()]) < LEVEL)
+    for each in findings:
         sides = [agrees if next(sure) else None for agrees, _ in each.comparisons()]
         each.verdict = (
             "does not hold" if False in sides else "cannot tell" if None in sides else "holds"

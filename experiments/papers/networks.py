@@ -88,26 +88,7 @@ def _read(stored: Stored) -> Section:
             m: Estimate.of(ours - points(results, m))
             for m in ("static", "static, degree 10", "random")
         }
-        over_k = {
-            "percent more, without them": Estimate.percent(
-                ours - points(results, "k-adapt"), points(results, "k-adapt")
-            )
-        }
-        findings += [
-            Finding("Learn-Adapt beats static and random networks", name, leads),
-            Finding(
-                "With trust and weights, it reaches 85 to 95% of Central (journal version)",
-                name,
-                {"percent, without them": Estimate.of(ours)},
-                tested=False,
-            ),
-            Finding(
-                "With trust and weights, it earns about 10% more than K-Adapt (journal version)",
-                name,
-                over_k,
-                tested=False,
-            ),
-        ]
+        findings.append(Finding("Learn-Adapt beats static and random networks", name, leads))
 
     workshop = stored["workshop"]
     share = {case: points(workshop, ", ".join(case), "profit_share") for case in _WORKSHOPS}

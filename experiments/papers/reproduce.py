@@ -7,7 +7,14 @@ import pandas as pd
 
 from coordlab.agents.errors import InputError, unknown
 from coordlab.experiments.experiment import Experiment
-from coordlab.experiments.papers import bandits, beyond, fixed_graphs, learned_graphs, networks
+from coordlab.experiments.papers import (
+    bandits,
+    beyond,
+    fixed_graphs,
+    journal,
+    learned_graphs,
+    networks,
+)
 from coordlab.experiments.papers.findings import Section, Size, judge
 from coordlab.experiments.papers.search import search
 from coordlab.experiments.running.execute import run_experiment, seconds_left
@@ -20,10 +27,11 @@ STUDIES = (
     fixed_graphs.STUDIES
     | learned_graphs.STUDIES
     | networks.STUDIES
+    | journal.STUDIES
     | beyond.STUDIES
     | bandits.STUDIES
 )
-GROUPS = {"all": list(STUDIES), "beyond": list(beyond.STUDIES)}
+GROUPS = {"all": list(STUDIES), "journal": list(journal.STUDIES), "beyond": list(beyond.STUDIES)}
 QUICK_PROBLEMS, PAPER_PROBLEMS = 8, 1000
 
 

@@ -42,6 +42,8 @@ class Roster:
         self.numbers: dict[Id, int] = {}
         self._labels, self._attributes = labels, attributes or {}
         self._known: dict[str, int] = {}
+        self._highest: int | None = None
+        self._named = True
         for each in ids:
             self._enter(each)
         self._by_number = not any(text.isdigit() for text in self._known)
@@ -50,16 +52,17 @@ class Roster:
         if str(new) in self._known:
             raise InputError(f"Two agents have the id {quoted(str(new))}.")
         self.ids.append(new)
+        self._named &= isinstance(new, str)
+        if isinstance(new, int):
+            self._highest = new if self._highest is None else max(new, self._highest)
         self.numbers[new] = self._known[str(new)] = len(self.ids)
 
     def add(self) -> Id:
         """The id of a newcomer: one more than the highest, or its number among named agents."""
-        whole = [each for each in self.ids if isinstance(each, int)]
-        new = max(whole, default=len(self.ids)) + 1
+        new = (len(self.ids) if self._highest is None else self._highest) + 1
         while str(new) in self._known:
             new += 1
-        named = self.ids and all(isinstance(each, str) for each in self.ids)
-        self._enter(str(new) if named else new)
+        self._enter(str(new) if self.ids and self._named else new)
         return self.ids[-1]
 
     def __getitem__(self, number: int) -> Id:

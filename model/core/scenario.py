@@ -114,6 +114,11 @@ class Scenario(Generic[P]):
         """Whether results are costs."""
         return bool(self.own_problem and self.own_problem.sign < 0)
 
+    @property
+    def roster_is_known(self) -> bool:
+        """Whether agents come only by interventions, so that events can be checked beforehand."""
+        return is_built_in(self.model)
+
     def roster(self) -> Roster:
         """The agents at the start."""
         count, text = self.agents, self.params.ids
@@ -139,7 +144,7 @@ class Scenario(Generic[P]):
             if event.step >= steps:
                 raise InputError(f"The event '{event}' comes too late for a run of {steps} steps.")
             names_agents = form.names_agent or form.takes is Pair
-            known = self.agents and (event.step == 0 or is_built_in(self.model))
+            known = self.agents and (event.step == 0 or self.roster_is_known)
             if known or not names_agents:  # Other models may create agents as they run.
                 with naming(f"the event '{event}'"):
                     event.read(form, roster)

@@ -1,7 +1,7 @@
 """Plain data about a model at one moment. Pictures are made from these, never from the model."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from coordlab.agents.panels import Panel
 
@@ -15,6 +15,8 @@ class Node(NamedTuple):
     """The action's name."""
     load: float | None = None
     """From 0, idle, to 1, a full backlog."""
+    marked: bool = False
+    """A secret that the viewer can reveal."""
 
 
 class Edge(NamedTuple):
@@ -61,6 +63,8 @@ class Inspection(TypedDict):
     panels: list[Panel]
     path: list[int]
     """Agents to light up, in order."""
+    opinions: NotRequired[list[tuple[int, float]]]
+    """What an agent thinks of some others, from -1 to 1."""
 
 
 class Curve(NamedTuple):

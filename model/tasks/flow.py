@@ -1,7 +1,8 @@
 """The life of tokens, from creation to payment or expiry, and the books that record it."""
 
+import itertools
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 from coordlab.agents.tasks.settings import Settings
@@ -64,9 +65,15 @@ class Flow:
         self.hops += 1
         sender.links[receiver].sent[sender.unique_id] += 1
 
-    def pay(self, step: int) -> None:
-        """Pay for the work that ends at this step."""
+    def pay(self, step: int, hear: Callable[[Token[Worker]], None]) -> None:
+        """Pay for the work that ends at this step, and tell how each token went."""
         for token in self.accepted.pop(step, []):
+            hear(token)
+            if token.end - token.birth >= self.settings.lifetime:  # Its worker was unreliable.
+                self.expire(token, step)
+                continue
+            if self.settings.relations == "weighted":
+                token.owner.served[token.path[-1].unique_id] += 1
             payment = self.settings.payment(token.work, token.end - token.birth)
             token.path[-1].profit += payment
             self.payments += payment
@@ -90,6 +97,16 @@ class Flow:
                 if token.path[-1] is worker:
                     self.expire(token, step)
             tokens[:] = [token for token in tokens if token.state != "expired"]
+
+    def share_out(self, worker: Worker, heirs: Sequence[Worker]) -> None:
+        """A leaving agent hands its unfinished tokens to its neighbours in turn, at no cost."""
+        left = [token for token in self.alive() if token.path[-1] is worker]
+        for tokens in self.travelling, *self.accepted.values():
+            tokens[:] = [token for token in tokens if token.path[-1] is not worker]
+        for token, heir in zip(left, itertools.cycle(heirs)):
+            token.state = "travelling"
+            token.move(heir, 0.0)
+        self.travelling = sorted(self.travelling + left, key=lambda token: token.number)
 
     def alive(self) -> Iterator[Token[Worker]]:
         """Tokens that are travelling or being worked on."""

@@ -2,10 +2,9 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
-import networkx as nx
 from pydantic import Field
 
 from coordlab.agents.errors import InputError
@@ -20,10 +19,11 @@ from coordlab.model.core.events import intervention
 from coordlab.model.core.pairs import Pair
 from coordlab.model.core.randomness import stream
 from coordlab.model.core.roster import Id
-from coordlab.model.core.snapshot import Curve, Inspection, Node, Snapshot, TokenView, Traffic
+from coordlab.model.core.snapshot import Curve, Edge, Inspection, Node, Snapshot, TokenView, Traffic
 from coordlab.model.tasks.central import Dispatcher
 from coordlab.model.tasks.flow import Flow
 from coordlab.model.tasks.scenarios import NetworkScenario
+from coordlab.model.tasks.turnover import first_neighbours, read_neighbours
 from coordlab.model.tasks.world import Workload, first_links
 
 S = TypeVar("S", bound=NetworkScenario[Any])
@@ -82,11 +82,20 @@ class NetworkModel(LabModel[S]):
             self.organisation, self.settings, stream(seed, "adaptation")
         )
         self.dispatcher = Dispatcher(self.settings)
-        self.departed: list[Worker] = []
+        self.departed_profit = 0.0
+        """The sum of the ledgers of those who have left."""
+        self._turnover, self._first_links, self._flaws = (
+            stream(seed, x) for x in ("churn", "newcomers", "unreliable")
+        )
+        self._due_to_leave = 0.0
         self.upkeep_paid = 0.0
         self.changes = self.links = self._hops_before = 0
         self._adapting = False
         self.workload.draw_favourites(worker.unique_id for worker in self.first_workers())
+        for worker in self._flaws.sample(
+            list(self.agents), round(params.unreliable * len(self.agents))
+        ):
+            worker.slowness = params.slowness
         for *numbers, directed in first_links(params, stream(seed, "network")):
             one, other = (self.member(self.roster[number]) for number in numbers)
             self.organisation.relate(one, other, SUBORDINATE if directed else PEER)
@@ -104,25 +113,48 @@ class NetworkModel(LabModel[S]):
             self.shift_demand()
         self._create_tokens(now)
         self.flow.route(now)
-        self.flow.pay(self.steps)
+        self.flow.pay(self.steps, self.rule.hear)
         self.dispatcher.pay(self.steps)
         if not self.rule.dispatches:
-            for paid in self.agents.map("pay_upkeep"):
-                self.upkeep_paid += paid
+            self._charge_upkeep()
         if self.steps % self.params.window == 0:
             self.agents.do("review")
             self._adapt()
             self.agents.do("open_window")
+            self._churn()
+
+    def _charge_upkeep(self) -> None:
+        paid = self.upkeep_paid
+        for worker in self.members.values():
+            worker.profit -= worker.upkeep
+            paid += worker.upkeep
+        self.upkeep_paid = paid
 
     def _create_tokens(self, now: int) -> None:
-        for owner, resource, work in self.workload.subtasks():
-            token = self.flow.create(self.members[owner], resource, work, now)
-            chosen = self.dispatcher.assign(resource, work, now)
-            if self.rule.dispatches:
-                worker = self.members[self.roster[chosen]] if chosen else None
-                self.flow.hand_over(token, worker, now)
-            else:
-                self.flow.travelling.append(token)
+        flow, members = self.flow, self.members
+        tokens = [
+            flow.create(members[owner], r, work, now) for owner, r, work in self.workload.subtasks()
+        ]
+        chosen = self.dispatcher.assign([(token.resource, token.work) for token in tokens], now)
+        if self.rule.dispatches:
+            for token, worker in zip(tokens, chosen, strict=True):
+                flow.hand_over(token, worker, now)
+        else:
+            flow.travelling += tokens
+
+    def _churn(self) -> None:
+        """Replace agents. Who leaves and what newcomers hold is the same under every rule."""
+        self._due_to_leave += self.params.churn * len(self.members)
+        count = min(len(self.members), int(self._due_to_leave + 1e-9)) * (
+            self.steps < self.params.steps
+        )
+        self._due_to_leave -= count
+        for worker in self._turnover.sample(list(self.members.values()), count):
+            present, tokens = list(self.members.values()), self.flow.alive()
+            self._admit(first_neighbours(present, tokens, self.params.degree, self._first_links))
+            self._release(worker, hands_over=True)
+        if count:
+            self.refresh_offers()
 
     def _adapt(self) -> None:
         self.organisation.update_all_quotes()
@@ -213,31 +245,37 @@ class NetworkModel(LabModel[S]):
     @intervention("remove 3")
     def dismiss(self, worker: Worker) -> None:
         """An agent leaves, and the tokens that it holds expire."""
+        self._check_leaving()
+        self._release(worker, hands_over=False)
+        self.refresh_offers()
+
+    @intervention("leave")
+    def lose_anyone(self) -> None:
+        """A random agent leaves, and hands its tokens to its neighbours."""
+        self._check_leaving()
+        self._release(self._turnover.choice(list(self.members.values())), hands_over=True)
+        self.refresh_offers()
+
+    def _check_leaving(self) -> None:
         if len(self.members) <= 2:
             raise InputError("A network needs at least two agents.")
         if self._adapting:
             raise InputError("An agent cannot be removed during a round of adaptation.")
-        rest = {
-            each: [other for other in each.links if other is not worker]
-            for each in self.members.values()
-            if each is not worker
-        }
-        if not nx.is_connected(nx.Graph(rest)):
-            raise InputError(
-                f"Removing agent {worker.unique_id} would split the network. Link its neighbours "
-                "first."
-            )
-        self.flow.abandon(worker, self.steps + 1)
+
+    def _release(self, worker: Worker, hands_over: bool) -> None:
+        if hands_over and not self.rule.dispatches:
+            self.flow.share_out(worker, list(worker.neighbours))
+        else:
+            self.flow.abandon(worker, self.steps + 1)
+        self.rule.forget(worker)
         self.unlink(worker)
         del self.workload.favourites[worker.unique_id]
-        self.departed.append(worker)
+        self.departed_profit += worker.profit
         super().deregister_agent(worker)
-        self.refresh_offers()
 
     def unlink(self, worker: Worker) -> None:
-        """Take away all the edges of an agent that is leaving."""
-        for other in list(worker.neighbours):
-            self.organisation.relate(worker, other, UNRELATED)
+        """Take away all the edges of an agent that is leaving, and mend the network."""
+        self.organisation.detach(worker)
 
     def deregister_agent(self, agent: Worker) -> None:
         self.intervene(f"remove #{agent.number}")
@@ -245,22 +283,49 @@ class NetworkModel(LabModel[S]):
     @intervention("add", adds_agent=True)
     def hire(self) -> None:
         """A newcomer joins, as the peer of two random agents."""
-        peers = self.population.sample(list(self.members.values()), 2)
-        worker = self.new_worker()
-        self.workload.draw_favourites([worker.unique_id])
-        for peer in peers:
-            self.organisation.relate(worker, peer, PEER)
+        self._admit(dict.fromkeys(self.population.sample(list(self.members.values()), 2), PEER))
         self.refresh_offers()
+
+    @intervention("join 1, below 2", adds_agent=True)
+    def hire_with(self, links: str) -> None:
+        """A newcomer joins, as the peer of each agent named, or `above` or `below` it."""
+        wanted = {self.member(k): x for k, x in read_neighbours(links, self.roster).items()}
+        above, below = ([j for j in wanted if wanted[j] == x] for x in (SUPERIOR, SUBORDINATE))
+        for low, high in itertools.product(below, above):
+            if high in low.subordinates or self.organisation.is_above(low, high):
+                raise InputError("Those links would make a cycle of superiors.")
+        self._admit(wanted)
+        self.refresh_offers()
+
+    def _admit(self, neighbours: Mapping[Worker, Relation]) -> None:
+        worker = self.new_worker()
+        if self._flaws.random() < self.params.unreliable:
+            worker.slowness = self.params.slowness
+        self.workload.draw_favourites([worker.unique_id])
+        for other, relation in neighbours.items():
+            self.organisation.relate(worker, other, relation)
 
     # What pictures are made from
 
     def legend(self) -> dict[str, str]:
         tokens = {"token": "token", "working": "at work", "done": "done", "expired": "expired"}
-        return {"hierarchy": "superior of", "peer": "peers", **tokens}
+        weighted, flawed = self.params.relations == "weighted", self.params.unreliable
+        switches = {"strength": "width by strength"} if weighted else {}
+        switches |= {"marked": "reveal the unreliable"} if flawed else {}
+        return {"hierarchy": "superior of", "peer": "peers", **tokens, **switches}
+
+    def drawn_edges(self) -> list[Edge]:
+        edges = super().drawn_edges()
+        if self.params.relations == "weighted":
+            for k, edge in enumerate(edges):
+                one, other = (self.members[self.roster[number]] for number in edge[:2])
+                if edge.kind in EDGE_KINDS.values():
+                    edges[k] = edge._replace(strength=round(one.links[other].strength, 2))
+        return edges
 
     def node(self, agent: Worker) -> Node:
         load = min(1.0, max(0.0, agent.free - self.steps) / max(self.params.backlog, 1.0))
-        return Node(agent.number, load=round(load, 2))
+        return Node(agent.number, load=round(load, 2), marked=agent.slowness > 1)
 
     def traffic(self) -> Traffic:
         hops, work = Counter[tuple[int, int]](), Counter[int]()
@@ -286,7 +351,13 @@ class NetworkModel(LabModel[S]):
 
     def inspect(self, kind: str, numbers: Sequence[int]) -> Inspection | None:
         if kind != "token":
-            return super().inspect(kind, numbers)
+            found = super().inspect(kind, numbers)
+            if found and kind == "agent":
+                opinions = self.rule.opinions(self.members[self.roster[numbers[0]]])
+                found["opinions"] = [
+                    (self.roster.numbers[j], round(x, 2)) for j, x in opinions.items()
+                ]
+            return found
         for token in itertools.chain(self.flow.alive(), self.flow.ended):
             if token.number == numbers[0]:
                 panels, path = inspectors.token(token, self.label), [x.number for x in token.path]

@@ -36,6 +36,16 @@ class NetworkParameters(Parameters):
     degree: int = parameter(
         6, "Mean number of neighbours at the start; at most agents - 1.", 1, 200, main=True
     )
+    churn: float = parameter(
+        0.0, "Share of the agents that are replaced after each window.", 0, 1, main=True
+    )
+    unreliable: float = parameter(
+        0.0, "Share of the agents that work slower than they promise.", 0, 1, main=True
+    )
+    slowness: float = parameter(4.0, "How many times as long an unreliable agent takes.", 1, 1000)
+    relations: Literal["crisp", "weighted"] = parameter(
+        "crisp", "Whether links have a strength, which decides among equal neighbours.", main=True
+    )
     network: Any = parameter(
         "random",
         "The starting organisation: random, links such as 1-2,1>3 (1 above 3), or a graph file.",
@@ -69,6 +79,12 @@ class NetworkParameters(Parameters):
         10.0, "An agent's first guess (S) at the cost of a blind search.", 0, 1e6
     )
     search_step: float = parameter(0.1, "Step size for learning S.", 0, 1)
+    fee_weight: float = parameter(
+        1.0, "Factor on the fee that a busy agent adds to its quotes.", 0, 1000
+    )
+    fee_memory: float = parameter(
+        0.0, "The share of its last fee that an agent's new one keeps.", 0, 1
+    )
     window: int = parameter(100, "Steps (W) between adaptation rounds.", 1, MAX_STEPS)
     history: int = parameter(3, "Windows that an agent remembers.", 1, 100)
 

@@ -55,6 +55,13 @@ class NetworkScenario(Scenario[P]):
         self.check_order("min_work", "max_work")
         self.check_order("favourites", "n_resources")
 
+    @property
+    def roster_is_known(self) -> bool:
+        return super().roster_is_known and not self.params.churn
+
+    def skipped(self) -> Mapping[str, Sequence[str]]:
+        return {"adaptation": () if self.methods["adaptation"].negotiates else ("relations",)}
+
     def check_order(self, low: str, high: str) -> None:
         """Refuse one parameter above another."""
         least, most = getattr(self.params, low), getattr(self.params, high)
@@ -108,7 +115,8 @@ class WorkshopScenario(NetworkScenario[WorkshopParameters]):
     def skipped(self) -> Mapping[str, Sequence[str]]:
         learner = self.methods["learning"]
         cooling = () if learner.cools else ("temperature", "cooling", "uniform_plays")
-        return {"learning": cooling + (() if Sight.PARTNERS in learner.sees else ("max_partners",))}
+        watching = () if Sight.PARTNERS in learner.sees else ("max_partners",)
+        return {**super().skipped(), "learning": cooling + watching}
 
 
 def _organisation(links: list[Pair], names: Sequence[str]) -> list[Pair]:

@@ -20,8 +20,8 @@ from coordlab.model.tasks.scenarios import WorkshopScenario
 
 RECENT_STEPS = 200
 
-Play = tuple[Mapping[Artisan, int], float]
-"""The skill that each agent chose, and the team's reward."""
+Play = tuple[Mapping[int, int], float]
+"""The skill that each agent chose, by the agent's number, and the team's reward."""
 
 
 @register_model("workshop")
@@ -77,7 +77,7 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
         super().advance()
         if self.steps % self.params.shift_length == 0:
             takings = self.flow.payments - self.flow.hop_costs
-            skills = {artisan: artisan.action for artisan in self.agents}
+            skills = {artisan.number: artisan.action for artisan in self.agents}
             self.log.append((skills, takings - self._takings_before))
             self._takings_before = takings
             self.agents.do(self._learn)
@@ -90,9 +90,9 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
 
     def _seen(self, learner: Learner, plays: list[Play]) -> Iterator[Observation]:
         """What a learner is shown of those plays in which it and all its partners took part."""
-        group = {index: self.team[index] for index in (learner.index, *learner.partners)}
+        group = {index: self.team[index].number for index in (learner.index, *learner.partners)}
         for skills, reward in plays:
-            if all(artisan in skills for artisan in group.values()):
+            if all(number in skills for number in group.values()):
                 yield shown_to(learner, {k: skills[each] for k, each in group.items()}, reward)
 
     def _retool(self) -> None:
@@ -108,7 +108,7 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
         self.team = list(self.agents)
         self._places = {artisan: index for index, artisan in enumerate(self.team)}
         params, options = self.params, self.setup.options("learning")
-        past = sum(all(artisan in skills for artisan in self.team) for skills, _ in self.log)
+        past = sum(all(x.number in skills for x in self.team) for skills, _ in self.log)
         plays = past + max(1, math.ceil((params.steps - self.steps) / params.shift_length))
         sizes = tuple(len(artisan.skills) for artisan in self.team)
         briefing = Briefing(sizes, options, plays, self._learners_rng, self.team)

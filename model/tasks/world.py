@@ -56,12 +56,22 @@ class Workload:
 
     def subtasks(self) -> Iterator[tuple[Hashable, int, int]]:
         """One step's new subtasks, as owner, resource and work."""
-        params, random = self.params, self.random
+        params, chance, bits = self.params, self.random.random, self.random.getrandbits
+        rate, most, favoured = self.rate, params.max_subtasks, params.favourite_chance
+        least, works = params.min_work, params.max_work - params.min_work + 1
+
+        def below(count: int) -> int:
+            """`Random.randrange`, with the same draws and without its slow checks."""
+            size = count.bit_length()
+            while (drawn := bits(size)) >= count:
+                pass
+            return drawn
+
         for owner, favourites in self.favourites.items():
-            if random.random() < self.rate:
-                for _ in range(random.randint(1, params.max_subtasks)):
-                    if favourites and random.random() < params.favourite_chance:
-                        resource = random.choice(favourites)
+            if chance() < rate:
+                for _ in range(1 + below(most)):
+                    if favourites and chance() < favoured:
+                        resource = favourites[below(len(favourites))]
                     else:
-                        resource = random.randrange(params.n_resources)
-                    yield owner, resource, random.randint(params.min_work, params.max_work)
+                        resource = below(params.n_resources)
+                    yield owner, resource, least + below(works)

@@ -145,5 +145,5 @@ def test_a_lost_token_goes_up_then_across_then_down_then_back_and_expires():
 
 def test_central_picks_the_earliest_finish_and_then_the_lowest_number():
     model, _ = network("1-2,2-3", {2: [0], 3: [0]})
-    assert [model.dispatcher.assign(0, work, 0) for work in (8, 2, 2, 60)] == [2, 3, 3, None]
-    assert model.dispatcher.assign(1, 2, 0) is None
+    chosen = model.dispatcher.assign([(0, 8), (0, 2), (0, 2), (0, 60), (1, 2)], 0)
+    assert [each and each.number for each in chosen] == [2, 3, 3, None, None]

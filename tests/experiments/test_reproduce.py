@@ -61,7 +61,6 @@ def test_every_study_reads_its_own_plan(tmp_path, monkeypatch):
     sections = [*(study.read(stored) for study in STUDIES.values()), search.search(run, size)]
     findings = [each for section in sections for each in section.findings]
     judge(findings)
-    assert {each.verdict for each in findings if "journal" in each.claim} == {"not tested"}
     write_papers_report(sections, tmp_path, size)
     assert {f"table{k}" for k in range(1, 7)} <= {
         table.name for each in sections for table in each.tables

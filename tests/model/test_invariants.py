@@ -17,8 +17,9 @@ agents = st.integers(1, 10)
 interventions = st.one_of(
     st.builds("link {}{}{}".format, agents, st.sampled_from("->"), agents),
     st.builds("cut {}-{}".format, agents, agents),
+    st.builds("join {}, above {}, below {}".format, agents, agents, agents),
     st.builds("remove {}".format, agents),
-    st.sampled_from(["add", "shift", "rate 0.9", "rate 0"]),
+    st.sampled_from(["add", "leave", "shift", "rate 0.9", "rate 0"]),
 )
 
 
@@ -37,7 +38,7 @@ def organisation(model):
 
 
 def price(worker, resource):
-    own = worker.fee if resource in worker.resources else math.inf
+    own = worker.fee + worker.surcharge if resource in worker.resources else math.inf
     return min([own, *(1 + price(each, resource) for each in worker.subordinates)])
 
 
@@ -46,7 +47,7 @@ def check(model):
     alive = list(flow.alive())
     assert flow.created == len(alive) + flow.completed + flow.expired
     assert all(token.path[-1].unique_id in model.members for token in alive)
-    assert sum(each.profit for each in [*workers, *model.departed]) == pytest.approx(
+    assert sum(each.profit for each in workers) + model.departed_profit == pytest.approx(
         model.profit, abs=1e-6
     )
     assert nx.is_connected(organisation(model))
@@ -57,6 +58,7 @@ def check(model):
         for other, relation in worker.neighbours.items():
             assert other.neighbours[worker] == relation.reverse
             assert other.links[worker] is worker.links[other]
+            assert 0 < worker.links[other].strength <= 1
             if relation != SUPERIOR:
                 edges.add(
                     (worker.unique_id, other.unique_id, "peer" if relation == PEER else "hierarchy")
@@ -71,6 +73,8 @@ def step_and_check_tokens(model):
     before = {token: (len(token.path), token.state) for token in model.flow.alive()}
     gone = set(model.flow.ended)
     model.step()
+    if set(holdings) != set(model.members.values()):
+        return  # Those who left have handed their tokens on.
     for token in {*model.flow.alive(), *model.flow.ended} - gone:
         length, state = before.get(token, (1, "travelling"))
         if len(token.path) > length and not model.rule.dispatches:
@@ -93,8 +97,11 @@ def step_and_check_tokens(model):
     st.sampled_from(["patterned", "shifting", "uniform"]),
     st.dictionaries(st.integers(0, 59), interventions, max_size=10),
     st.integers(0, 1000),
+    st.fixed_dictionaries(
+        {"churn": st.sampled_from([0, 0.2, 1]), "unreliable": st.sampled_from([0, 0.5])}
+    ),
 )
-def test_invariants_hold_and_the_run_replays(adaptation, kind, n, rate, demand, plan, seed):
+def test_invariants_hold_and_the_run_replays(adaptation, kind, n, rate, demand, plan, seed, world):
     values = {
         "adaptation": adaptation,
         "n_agents": n,
@@ -104,6 +111,8 @@ def test_invariants_hold_and_the_run_replays(adaptation, kind, n, rate, demand, 
         "steps": 60,
         "degree": min(3, n - 1),
         "run_seed": seed,
+        "relations": "weighted" if seed % 2 and RULES[adaptation].negotiates else "crisp",
+        **world,
     } | ({"rewire_chance": 0.7} if adaptation == "random" else {})
     model = kind(**values)
     while model.running:
@@ -141,7 +150,15 @@ def test_legal_states_agree_with_networkx(n, degree, seed):
 def test_every_method_faces_the_same_world():
     worlds = set()
     for adaptation in RULES:
-        model = TaskNetworkModel(adaptation=adaptation, n_agents=12, steps=150, run_seed=3)
+        model = TaskNetworkModel(
+            adaptation=adaptation,
+            n_agents=12,
+            steps=150,
+            window=30,
+            churn=0.1,
+            unreliable=0.2,
+            run_seed=3,
+        )
         edges = tuple(model.graph.edges)
         model.run_model()
         worlds.add((edges, model.flow.offered, model.dispatcher.profit))

@@ -169,7 +169,7 @@ def test_a_new_partner_is_learned_from_the_plays_so_far():
     [
         ("cut 1-2", "split the network"),
         ("link 3>1", "cycle"),
-        ("remove 2", "split the network"),
+        ("join above 1, below 1", "named twice"),
         ("cut 1-3", "no link to cut"),
         ("link 1-1", "itself"),
         ("remove 4", "no agent 4"),

@@ -76,7 +76,7 @@ class Bench:
         """Each model keeps the sweep that it had, so that a slip of the menu loses nothing."""
         sweep = self.read() or {}
         self._others[sweep.get("model")] = self.text.peek()
-        kept = {key: sweep[key] for key in ("runs", "seed") if key in sweep}
+        kept: dict[str, Any] = {key: sweep[key] for key in ("runs", "seed") if key in sweep}
         self.text.set(self._others.get(model) or tomlkit.dumps({"model": model, **kept}))
 
     def set_parameter(self, name: str, value: Any) -> None:

@@ -94,6 +94,7 @@ class Screen:
     speed: int = 10
     layout: str = ""
     hidden: list[str] = field(default_factory=list)
+    shown: list[str] = field(default_factory=list)
     charts: list[str] = field(default_factory=list)
 
 
@@ -113,7 +114,12 @@ class Desk:
         self.lesson, self.lesson_name = lesson, lesson_name
         self.parameters = model_type(described["model"]).parameters_type
         layout = next(iter(described["backdrops"][0]["modes"]))
-        self.usual = {"layout": layout, "hidden": [], "charts": described["usualCharts"]}
+        self.usual = {
+            "layout": layout,
+            "hidden": [],
+            "shown": [],
+            "charts": described["usualCharts"],
+        }
         self.screen = Screen(speed=(lesson and lesson.speed) or described["speed"], **self.usual)
         first = State({}, (), 0, tab="Lesson" if lesson else "Settings")
         self.state: solara.Reactive[State] = solara.reactive(self._begun(first, described, 0))
@@ -145,6 +151,7 @@ class Desk:
         if view.get("layout") in run["backdrops"][0]["modes"]:
             self.screen.layout = view["layout"]
         self.screen.hidden = list(view.get("hidden", ()))
+        self.screen.shown = list(view.get("shown", ()))
         charts = [name for name in view.get("charts", ()) if name in run["charts"]]
         self.screen.charts = charts[:4] or self.screen.charts
         self.screen.step, self.screen.playing = min(step, run["lastStep"]), play
@@ -291,7 +298,7 @@ class Desk:
         screen, many, files = self.screen, self.now.many, self.session.uploads.names
         bands = many.result.sides if many and many.result else ()
         view = downloads.View(
-            screen.step, screen.layout, screen.hidden, screen.charts, bands, files
+            screen.step, screen.layout, screen.hidden, screen.charts, bands, files, screen.shown
         )
         self.turns.leave_queue()
         return self.session.lab.download(what, side, view)

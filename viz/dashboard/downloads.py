@@ -30,6 +30,7 @@ class View(NamedTuple):
     """For each side, once there are many runs."""
     files: Mapping[str, str] = {}
     """For each upload, the name that it has on the viewer's computer."""
+    switches: Sequence[str] = ()
 
 
 def make(what: str, recording: Recording, step: int, side: int, view: View) -> bytes:
@@ -50,5 +51,5 @@ def make(what: str, recording: Recording, step: int, side: int, view: View) -> b
         from coordlab.viz.figures import scene, style  # matplotlib is slow to load.
 
         band = view.bands[side] if view.bands else None
-        shown = scene.Shown(view.layout, view.hidden, view.charts, band)
+        shown = scene.Shown(view.layout, view.hidden, view.charts, band, view.switches)
         return style.image(scene.scene(model, camera.layout, shown))

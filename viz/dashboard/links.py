@@ -9,7 +9,7 @@ from coordlab.model import model_type
 from coordlab.viz.dashboard.limits import MAX_ADDRESS
 from coordlab.viz.lessons import Lesson
 
-_OWN = ("seed", "step", "lesson", "compare", "layout", "view.hide", "view.charts")
+_OWN = ("seed", "step", "lesson", "compare", "layout", "view.hide", "view.show", "view.charts")
 
 
 class Link(NamedTuple):
@@ -44,7 +44,11 @@ def read_link(address: str, lessons: Mapping[str, Lesson]) -> Link:
     second = {key[2:]: value for key, value in query.items() if key.startswith("b.")}
     compare = own.get("compare", str(len(sides) > 1)).lower() not in ("0", "false", "no")
     sides = [sides[0] | both, sides[-1] | both | second][: 1 + bool(compare or second)]
-    lists = {"hidden": own.get("view.hide"), "charts": own.get("view.charts")}
+    lists = {
+        "hidden": own.get("view.hide"),
+        "shown": own.get("view.show"),
+        "charts": own.get("view.charts"),
+    }
     view = {"layout": own.get("layout")} | {k: x.split(",") for k, x in lists.items() if x}
     return Link(model, sides, own.get("seed", seed), name, int(step), view)
 

@@ -26,7 +26,7 @@ _WIDE = 1.3
 def key(legend: Mapping[str, str]) -> list[Line2D]:
     """The handles for a model's legend."""
     marks = {kind: (marker, colour) for kind, marker, colour in _TOKENS.values()}
-    marks["load"] = "o", LIGHT["load"]
+    marks |= {"load": ("o", LIGHT["load"]), "marked": ("o", INK)}
     handles = []
     for kind, text in legend.items():
         if style := EDGES.get(kind):
@@ -67,6 +67,7 @@ def draw_graph(
     scale: float = 1.0,
     mode: str = "traffic",
     hidden: Collection[str] = (),
+    switches: Collection[str] = (),
 ) -> None:
     """Draw agents, edges and tokens."""
     if not (nodes := snapshot["nodes"]):
@@ -76,8 +77,9 @@ def draw_graph(
     place = {number: np.multiply(home, (_WIDE, 1)) for number, home in homes.items()}
     edges = [edge for edge in [*beneath, *snapshot["edges"]] if edge.kind not in hidden]
     radius = min(0.13, 0.42 / math.sqrt(len(nodes)))
-    _draw_edges(axes, edges, place, layout, radius, scale)
+    _draw_edges(axes, edges, place, layout, radius, scale, "strength" in switches)
     sizes = np.array([layout.sizes.get(node.number, 1) for node in nodes])
+    nodes = [node._replace(marked=node.marked and "marked" in switches) for node in nodes]
     _draw_nodes(axes, nodes, place, labels, sizes * radius * 250 * scale)
     for state, (_, marker, colour) in _TOKENS.items():
         spots = [
@@ -110,6 +112,7 @@ def _draw_edges(
     layout: Layout,
     radius: float,
     scale: float,
+    by_strength: bool,
 ) -> None:
     for kind, style in EDGES.items():
         if not (chosen := [edge for edge in edges if edge.kind == kind]):
@@ -119,7 +122,10 @@ def _draw_edges(
         if style.band:
             widths = [edge.strength * radius * scale * 100 * style.band for edge in chosen]
         else:
-            widths = [radius * 14 * min(0.3 + 0.7 * layout.width(edge), 4) for edge in chosen]
+            weights = [
+                5 * x.strength if by_strength and style.link else layout.width(x) for x in chosen
+            ]
+            widths = [radius * 14 * min(0.3 + 0.7 * weight, 4) for weight in weights]
         pens = {"colors": colour, "linewidths": widths, "linestyles": [dashes(style.dash)]}
         axes.add_collection(LineCollection(list(ends), zorder=2 - bool(style.band), **pens))
         if style.arrow:
@@ -143,20 +149,27 @@ def _draw_edges(
             )
 
 
+def _paints(node: Node) -> tuple[str, str]:
+    """The colours of an agent and of the letters on it."""
+    if node.marked:
+        return INK, "white"
+    return ("white", INK) if node.action is None else ACTIONS[node.action % len(ACTIONS)]
+
+
 def _draw_nodes(
     axes: Axes, nodes: list[Node], place: dict[int, Any], labels: dict[int, str], sizes: Any
 ) -> None:
     x, y = np.transpose(list(place.values()))
-    fills = [
-        "white" if node.action is None else ACTIONS[node.action % len(ACTIONS)][0] for node in nodes
-    ]
+    fills = [_paints(node)[0] for node in nodes]
     axes.scatter(x, y, s=sizes**2, c=fills, edgecolors=INK, linewidths=1, zorder=3)
-    loads = [(node.load or 0.0) * (node.action is None) for node in nodes] * (0.9 * sizes) ** 2
+    loads = [(node.load or 0.0) * (node.action is None and not node.marked) for node in nodes] * (
+        0.9 * sizes
+    ) ** 2
     axes.scatter(x, y, s=loads, c=LIGHT["load"], linewidths=0, zorder=3)
     for node, size in zip(nodes, sizes, strict=True) if len(nodes) <= 60 else []:
         spot, name = place[node.number], short(labels[node.number], 12)
         inside = name if node.action is None else short(node.text, 5)
-        colour = INK if node.action is None else ACTIONS[node.action % len(ACTIONS)][1]
+        colour = _paints(node)[1]
         axes.annotate(
             inside, spot, ha="center", va="center", size=size * 0.45, color=colour, zorder=4
         )

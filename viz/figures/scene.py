@@ -15,7 +15,7 @@ from coordlab.viz import pens
 from coordlab.viz.figures.network import draw_graph, draw_matrix, key
 from coordlab.viz.figures.style import dashes, image, styled
 from coordlab.viz.layout import Layout
-from coordlab.viz.palette import DASHES, LIGHT
+from coordlab.viz.palette import DASHES, LIGHT, SWITCHES
 
 _MOST_CHARTS = 4
 
@@ -28,6 +28,8 @@ class Shown(NamedTuple):
     """Kinds of edge."""
     charts: Sequence[str] = ()
     band: pens.Band | None = None
+    switches: Sequence[str] = ()
+    """Those of the legend that are on."""
 
 
 def scene(model: LabModel[Any], layout: Layout, shown: Shown = Shown()) -> Figure:  # noqa: B008
@@ -43,8 +45,18 @@ def scene(model: LabModel[Any], layout: Layout, shown: Shown = Shown()) -> Figur
             draw_matrix(axes, edges, labels)
         else:
             mode = shown.mode or "traffic"
-            draw_graph(axes, snapshot, layout, labels, beneath, mode=mode, hidden=shown.hidden)
-        legend = {kind: text for kind, text in model.legend().items() if kind not in shown.hidden}
+            draw_graph(
+                axes,
+                snapshot,
+                layout,
+                labels,
+                beneath,
+                mode=mode,
+                hidden=shown.hidden,
+                switches=shown.switches,
+            )
+        off = {*shown.hidden, *SWITCHES} - {*shown.switches}
+        legend = {kind: text for kind, text in model.legend().items() if kind not in off}
         figure.legend(handles=key(legend), loc="lower left", ncols=7, fontsize=10, columnspacing=1)
         moment = f"seed {model.run_seed}, {pens.unit(model)} {model.steps:,}"
         figure.text(0.015, 0.945, f"{model.title}, {moment}", size=14)

@@ -23,7 +23,9 @@ def _palette_module() -> str:
         f"{selector} {{{''.join(f'--{name}:{value};' for name, value in colours.items())}}}"
         for selector, colours in themes.items()
     ) + (_WEB / "style.css").read_text(encoding="utf-8")
-    exports = {name: getattr(palette, name) for name in ("LIGHT", "DARK", "ACTIONS", "DASHES")}
+    exports = {
+        name: getattr(palette, name) for name in ("LIGHT", "DARK", "ACTIONS", "DASHES", "SWITCHES")
+    }
     exports["EDGES"] = {kind: style._asdict() for kind, style in palette.EDGES.items()}
     lines = [f"export const {name} = {json.dumps(value)};" for name, value in exports.items()]
     sheet = f"document.head.appendChild(document.createElement('style')).append({json.dumps(css)});"

@@ -109,8 +109,8 @@ export const Lab = {
       return [...new Set([...SPEEDS, this.run.speed])].sort((a, b) => a - b);
     },
     marks() {
-      const path = this.board.inspection?.path;
-      const own = (side) => (this.selected?.side === side ? { selected: this.selected, path } : {});
+      const { path, opinions } = this.board.inspection ?? {};
+      const own = (side) => (this.selected?.side === side ? { selected: this.selected, path, opinions } : {});
       return this.run.sides.map((_, side) => (this.held?.[0] === side ? { path: [this.held[1]] } : own(side)));
     },
     banner() {
@@ -132,6 +132,7 @@ export const Lab = {
       const more = {
         layout: changed("layout"),
         "view.hide": changed("hidden"),
+        "view.show": changed("shown"),
         "view.charts": changed("charts"),
         step: this.aim,
       };
@@ -259,7 +260,7 @@ export const Lab = {
 export const Showpiece = {
   mixins: [Playing],
   components: { Graph, GraphKey },
-  data: () => ({ view: { layout: "traffic", hidden: [] } }),
+  data: () => ({ view: { layout: "traffic", hidden: [], shown: [] } }),
   template: /* HTML */ `
     <div class="card graph">
       <Graph

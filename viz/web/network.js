@@ -1,12 +1,12 @@
 // The graph as a component, and the legend beneath it. They know no model.
-import { EDGES } from "coordlab/palette";
+import { EDGES, SWITCHES } from "coordlab/palette";
 import { Stage } from "coordlab/stage";
 import { Themed } from "coordlab/theme";
 
-// `view` is {layout, hidden}. `picture` is {nodes, tokens, structure}, and `glide` the ms to move there.
+// `view` is {layout, hidden, shown}. `picture` is {nodes, tokens, structure}, and `glide` the ms to move there.
 export const Graph = {
   mixins: [Themed],
-  props: ["label", "beneath", "picture", "glide", "view", "selected", "path", "still"],
+  props: ["label", "beneath", "picture", "glide", "view", "selected", "path", "opinions", "still"],
   template: /* HTML */ `
     <div class="surface" ref="box">
       <canvas ref="canvas" role="img" :aria-label="label" @click="pick" @mousemove="point"></canvas>
@@ -18,13 +18,14 @@ export const Graph = {
     const follow = (source, handler) => this.$watch(source, handler, { immediate: true });
     follow("colours", (colours) => this.stage.redraw({ colours }));
     follow("view.hidden", (hidden) => this.stage.redraw({ hidden }));
+    follow("view.shown", (shown) => this.stage.redraw({ shown }));
     follow("view.layout", (layout) => this.stage.arrange(layout));
     follow("picture", (picture) => picture && this.stage.show(picture, this.glide));
     follow("marks", (marks) => this.stage.mark(...marks));
   },
   computed: {
     marks() {
-      return [this.selected ?? null, this.path ?? []];
+      return [this.selected ?? null, this.path ?? [], this.opinions ?? []];
     },
   },
   methods: {
@@ -43,7 +44,7 @@ export const Graph = {
 // It turns kinds of edge on and off, and chooses among the layouts. `v-model` is the view.
 export const GraphKey = {
   props: ["legend", "modes", "value"],
-  data: () => ({ EDGES }),
+  data: () => ({ EDGES, SWITCHES }),
   template: /* HTML */ `
     <div class="under">
       <ul class="legend" aria-label="Legend">
@@ -53,7 +54,13 @@ export const GraphKey = {
               v-if="kind in EDGES"
               type="checkbox"
               :checked="!value.hidden.includes(kind)"
-              @change="toggle(kind)"
+              @change="toggle('hidden', kind)"
+            />
+            <input
+              v-if="SWITCHES.includes(kind)"
+              type="checkbox"
+              :checked="value.shown.includes(kind)"
+              @change="toggle('shown', kind)"
             />
             <span class="key" :class="kind"></span>
             {{ text }}
@@ -70,9 +77,9 @@ export const GraphKey = {
     set(changes) {
       this.$emit("input", { ...this.value, ...changes });
     },
-    toggle(kind) {
-      const { hidden } = this.value;
-      this.set({ hidden: hidden.includes(kind) ? hidden.filter((each) => each !== kind) : [...hidden, kind] });
+    toggle(list, kind) {
+      const kinds = this.value[list];
+      this.set({ [list]: kinds.includes(kind) ? kinds.filter((each) => each !== kind) : [...kinds, kind] });
     },
   },
 };

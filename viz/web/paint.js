@@ -30,12 +30,13 @@ export function paintEdges(pen, stage, now) {
       const progress = clamp((now - edge.since) / edge.fade, 0, 1);
       const [from, via, to] = stage.course(edge);
       const news = style.link && progress < 1;
-      const rest = crowded && !style.band && !news ? Math.min(0.3 + 0.3 * edge.traffic, 0.9) : 1;
+      const weight = style.link && stage.shown.includes("strength") ? 5 * edge.strength : edge.traffic;
+      const rest = crowded && !style.band && !news ? Math.min(0.3 + 0.3 * weight, 0.9) : 1;
       const presence = edge.leaving ? 1 - progress : news ? 1 : progress;
       const swell = edge.leaving ? 1 : 1 + 6 * progress * (1 - progress); // A new edge catches the eye.
       pen.strokeStyle = pen.fillStyle = colours[!news ? style.colour : edge.leaving ? "bad" : "good"];
       pen.globalAlpha = (stage.isDimmed(edge) ? DIMMED / 2 : rest) * presence * Math.min(1, 1000 / count);
-      pen.lineWidth = style.band * radius * edge.strength || usual * Math.min(0.4 + 0.6 * edge.traffic, 5) * swell;
+      pen.lineWidth = style.band * radius * edge.strength || usual * Math.min(0.4 + 0.6 * weight, 5) * swell;
       pen.beginPath();
       pen.moveTo(from.x, from.y);
       if (style.bend) pen.quadraticCurveTo(via.x, via.y, to.x, to.y);
@@ -56,7 +57,24 @@ function paintArrow(pen, from, tip, size) {
   pen.fill();
 }
 
-export function paintPath(pen, { path, places, colours }) {
+// An agent that has left swells and fades.
+export function paintLeavers(pen, { leavers, colours }, now) {
+  for (const { place, since } of leavers) {
+    const progress = clamp((now - since) / FAREWELL, 0, 1);
+    Object.assign(pen, { strokeStyle: colours.bad, lineWidth: 3, globalAlpha: 1 - progress });
+    disc(pen, place.x, place.y, place.radius * (1 + progress)).stroke();
+  }
+}
+
+// Also rings those whom the selected agent trusts, and with dashes those whom it distrusts.
+export function paintPath(pen, { path, places, opinions, colours }) {
+  for (const [number, opinion] of opinions.filter(([number]) => places.get(number)?.here)) {
+    const { x, y, radius } = places.get(number);
+    Object.assign(pen, { strokeStyle: colours[opinion > 0 ? "good" : "bad"], lineWidth: 1 + 3 * Math.abs(opinion) });
+    pen.setLineDash(opinion > 0 ? [] : [5, 3]);
+    disc(pen, x, y, radius + 4).stroke();
+  }
+  pen.setLineDash([]);
   const stops = path.map((number) => places.get(number)).filter(Boolean);
   Object.assign(pen, { strokeStyle: colours.focus, fillStyle: colours.focus, lineWidth: 6, lineJoin: "round" });
   pen.beginPath();
@@ -65,11 +83,13 @@ export function paintPath(pen, { path, places, colours }) {
   for (const { x, y, radius } of stops) disc(pen, x, y, radius + 5).fill();
 }
 
-export function paintNodes(pen, { nodes, places, near, colours, height }) {
+export function paintNodes(pen, { nodes, places, near, shown, colours, height }) {
   Object.assign(pen, { textAlign: "center", textBaseline: "middle" });
-  for (const [number, action, text, load] of nodes) {
+  for (const [number, action, text, load, marked] of nodes) {
     const { x, y, label, radius } = places.get(number);
-    const [paint, lettering] = action === null ? [colours.card, colours.ink] : ACTIONS[action % ACTIONS.length];
+    const usual = action === null ? [colours.card, colours.ink] : ACTIONS[action % ACTIONS.length];
+    const revealed = marked && shown.includes("marked");
+    const [paint, lettering] = revealed ? [colours.ink, colours.card] : usual;
     Object.assign(pen, { fillStyle: paint, strokeStyle: colours.ink, lineWidth: radius < 8 ? 0.8 : 1.4 });
     pen.globalAlpha = near && !near.has(number) ? DIMMED : 1;
     if (nodes.length > 1000 && radius < 5) {
@@ -78,7 +98,7 @@ export function paintNodes(pen, { nodes, places, near, colours, height }) {
       continue;
     }
     disc(pen, x, y, radius).fill();
-    if (load && action === null) {
+    if (load && action === null && !revealed) {
       const level = Math.asin(1 - 2 * load); // The node fills from below, like a glass.
       pen.fillStyle = colours.load;
       pen.beginPath();

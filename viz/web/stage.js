@@ -1,6 +1,15 @@
 // The graph on a canvas. Frames arrive a step apart, and the stage makes the motion between them.
 import { Matrix } from "coordlab/matrix";
-import { FAREWELL, MANY_EDGES, clamp, paintEdges, paintNodes, paintPath, paintTokens } from "coordlab/paint";
+import {
+  FAREWELL,
+  MANY_EDGES,
+  clamp,
+  paintEdges,
+  paintLeavers,
+  paintNodes,
+  paintPath,
+  paintTokens,
+} from "coordlab/paint";
 import { EDGES } from "coordlab/palette";
 import { Viewport } from "coordlab/viewport";
 
@@ -16,6 +25,9 @@ export class Stage {
   nodes = [];
   path = [];
   hidden = [];
+  shown = [];
+  opinions = [];
+  leavers = [];
   selected = null;
   busyUntil = 0;
   framesDrawn = 0;
@@ -55,7 +67,7 @@ export class Stage {
     if (rewired || !glide) {
       this.changeEdges(glide ? now : -Infinity, tokens.length ? FADE : clamp(3 * glide, 1, FADE));
       this.aim(glide > 0);
-      this.mark(this.selected, this.path);
+      this.mark(this.selected, this.path, this.opinions);
     }
     const [present, farewell] = [new Set(), Math.min(FAREWELL / (this.radius < 8 ? 3 : 1), 4 * glide)];
     for (const [number, at, from, state] of tokens) {
@@ -97,20 +109,25 @@ export class Stage {
     const { agents, spots } = this.structure;
     const aims = agents.map(([, , size], k) => [...(spots[this.mode] ?? spots.fixed)[k], size]);
     if (smoothly && agents.every(([number], k) => `${this.places.get(number)?.to}` === `${aims[k]}`)) return;
+    const present = new Set(agents.map(([number]) => number));
+    for (const [number, place] of this.places) {
+      if (smoothly && place.here && !present.has(number)) this.leavers.push({ place, since: performance.now() });
+      place.here = present.has(number);
+    }
     agents.forEach(([number, label], k) => {
       const place = this.places.get(number) ?? { now: [aims[k][0], aims[k][1], 0] };
-      this.places.set(number, Object.assign(place, { label, from: place.now, to: aims[k] }));
+      this.places.set(number, Object.assign(place, { label, here: true, from: place.now, to: aims[k] }));
     });
     this.redraw({ driftSince: smoothly && this.edges.size < 2 * MANY_EDGES ? performance.now() : -Infinity });
     this.wake(DRIFT);
   }
 
   // Lights up a path. Around a selected agent, all but its neighbours are dimmed.
-  mark(selected, path) {
+  mark(selected, path, opinions) {
     const agent = selected?.kind === "agent" && selected.numbers[0];
-    const near = agent ? new Set([agent, ...this.pairs(agent).flat()]) : null;
+    const near = agent ? new Set([agent, ...this.pairs(agent).flat(), ...opinions.map(([other]) => other)]) : null;
     this.edgesStale ||= `${[...(near ?? [])]}` !== `${[...(this.near ?? [])]}`;
-    Object.assign(this, { selected, near, path: agent ? [agent] : path, nodesStale: true });
+    Object.assign(this, { selected, near, opinions, path: agent ? [agent] : path, nodesStale: true });
     this.wake(0);
   }
 
@@ -169,7 +186,10 @@ export class Stage {
       this.nodesStale = false;
     }
     this.moveTokens(now);
-    paintTokens(this.pen(this.canvas, nodes), this, now);
+    this.leavers = this.leavers.filter(({ since }) => now - since < FAREWELL);
+    const pen = this.pen(this.canvas, nodes);
+    paintTokens(pen, this, now);
+    paintLeavers(pen, this, now);
   }
 
   movePlaces(now) {

@@ -22,7 +22,7 @@ export const NetworkView = {
     </div>
   `,
   created() {
-    this.view = { layout: Object.keys(this.backdrop.modes)[0], hidden: [] };
+    this.view = { layout: Object.keys(this.backdrop.modes)[0], hidden: [], shown: [] };
   },
   computed: {
     parsed() {

@@ -18,6 +18,8 @@ TOOL_HINTS = {
 _WORDS = {
     "shift": ("Shift demand", ""),
     "add": ("Add an agent", ""),
+    "leave": ("Lose a random agent", ""),
+    "join": ("Add one with these links", "Links of the newcomer"),
     "rate": ("Set task rate", "New task rate"),
 }
 

@@ -34,6 +34,8 @@ _CHOICES = {
     "bandit": "One large table",
     "climbing": "Climbing game",
     "penalty": "Penalty game",
+    "crisp": "Plain links",
+    "weighted": "Links with a strength",
     "patterned": "Favourite resources",
     "shifting": "Favourites that shift",
     "uniform": "Any resource",

@@ -1,0 +1,122 @@
+"""The journal's Learn-Adapt (Ye, Zhang and Sutanto 2012), which picks its candidates by trust."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from random import Random
+
+from coordlab.agents.method import Option
+from coordlab.agents.panels import Panel, heatmap
+from coordlab.agents.tasks.history import History
+from coordlab.agents.tasks.inspectors import Namer
+from coordlab.agents.tasks.learn_adapt import LearnAdapt
+from coordlab.agents.tasks.organisation import Organisation
+from coordlab.agents.tasks.rule import register_rule
+from coordlab.agents.tasks.settings import Settings
+from coordlab.agents.tasks.token import Token
+from coordlab.agents.tasks.views import View, combined, from_evidence, hearsay
+from coordlab.agents.tasks.worker import Worker
+
+_DEPTH = 2
+
+
+@register_rule("trust")
+class Trust(LearnAdapt):
+    """An agent seeks links to those who served it well, and reconsiders those who did not."""
+
+    title = "Learn-Adapt with trust"
+    source = "Ye et al. 2012"
+    sees = "its own tokens and how they ended, others' quotes, and hearsay"
+
+    good_quality = Option(0.9, "Work of a higher quality (Omega) adds trust.", 0, 1)
+    bad_quality = Option(0.5, "Work of a lower quality (omega) adds distrust.", 0, 1)
+    credit = Option(0.5, "How much of a contradiction (beta) counts for a witness.", 0, 1)
+    trust_threshold = Option(0.7, "A stranger is a candidate above this trust.", 0, 1)
+    distrust_threshold = Option(0.5, "A neighbour is a candidate above this distrust.", 0, 1)
+    wariness = Option(
+        15.0,
+        "Ours: what full distrust adds to a quote. The journal's method has 0.",
+        0,
+        1e6,
+        main=True,
+    )
+    stranger_threshold = 0  # Trust takes its place.
+
+    def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
+        super().__init__(network, settings, random)
+        self.records: defaultdict[Worker, dict[Worker, list[int]]] = defaultdict(dict)
+        """For each agent and each who worked for it, the good, bad and middling subtasks."""
+        self._lately: defaultdict[Worker, Counter[Worker]] = defaultdict(Counter)
+
+    def hear(self, token: Token[Worker]) -> None:
+        """The owner learns the result. Ours: so does the agent that handed the token over."""
+        worker, quality = token.path[-1], self.settings.quality(token.end - token.birth)
+        kind = 0 if quality > self.good_quality else 1 if quality < self.bad_quality else 2
+        for client in dict.fromkeys([token.owner, *token.path[-2:-1]]):
+            if client is not worker and client.unique_id in self.network.members:
+                self.records[client].setdefault(worker, [0, 0, 0])[kind] += 1
+                self._lately[client][worker] += 1
+
+    def forget(self, agent: Worker) -> None:
+        super().forget(agent)
+        for books in self.records, self._lately:
+            books.pop(agent, None)
+            for book in books.values():
+                book.pop(agent, None)
+
+    def view(self, agent: Worker, other: Worker) -> View:
+        """From the agent's own evidence."""
+        return from_evidence(*self.records.get(agent, {}).get(other, (0, 0, 0)))
+
+    def asked_around(self, agent: Worker, other: Worker, depth: int = _DEPTH) -> View:
+        """What a random neighbour says of the other. One with no opinion names another."""
+        witnesses = [each for each in agent.neighbours if each is not other]
+        if not (depth and witnesses):
+            return View()
+        witness = self.random.choice(witnesses)
+        told = self.view(witness, other)
+        if told == View():
+            told = self.asked_around(witness, other, depth - 1)
+        return hearsay(self.view(agent, witness), told, self.credit)
+
+    def passes(self, agent: Worker, other: Worker, view: View) -> bool:
+        """A trusted stranger or a distrusted neighbour. Ours: the paper tests d < 0.5."""
+        if other in agent.neighbours:
+            return view.distrust > self.distrust_threshold
+        return view.trust > self.trust_threshold
+
+    def candidates(self, agent: Worker, history: History | None = None) -> list[Worker]:
+        """Those who pass on own evidence, and again with hearsay.
+
+        Ours: also the neighbours who bring few tokens, or an idle link would never go.
+        """
+        views = {j: self.view(agent, j) for j in [*self._lately.get(agent, ()), *agent.neighbours]}
+        chosen = [j for j, view in views.items() if self.passes(agent, j, view)]
+        if history is None:  # The inspector, which brings a history, must draw no random number.
+            merged = {j: combined(views[j], self.asked_around(agent, j)) for j in chosen}
+            chosen = [j for j, view in merged.items() if self.passes(agent, j, view)]
+        owners = (history or agent.history).owners
+        quiet = [j for j in agent.neighbours if owners[j.unique_id] < self.neighbour_threshold]
+        return list(dict.fromkeys(chosen + quiet))
+
+    def run_round(self) -> None:
+        """Ours: first, an agent's quote rises with the mean distrust of those it has served."""
+        distrust: defaultdict[Worker, list[float]] = defaultdict(list)
+        for book in self.records.values():
+            for worker, record in book.items():
+                distrust[worker].append(from_evidence(*record).distrust)
+        for worker, shares in distrust.items():
+            worker.surcharge = self.wariness * sum(shares) / len(shares)
+        self.network.update_all_quotes()
+        super().run_round()
+        self._lately.clear()
+
+    def opinions(self, agent: Worker) -> dict[Hashable, float]:
+        views = {j.unique_id: self.view(agent, j) for j in self.records.get(agent, ())}
+        return {j: view.trust - view.distrust for j, view in views.items()}
+
+    def inspect_agent(self, agent: Worker, name: Namer) -> list[Panel]:
+        book = self.records.get(agent, {})
+        known = sorted(book, key=lambda other: -sum(book[other]))[:10]
+        rows, views = [name(j.unique_id) for j in known], [self.view(agent, j)[:3] for j in known]
+        table = heatmap("Its view of those who worked for it", rows, View._fields[:3], views)
+        return [*super().inspect_agent(agent, name), table]

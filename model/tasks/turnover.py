@@ -1,0 +1,45 @@
+"""Whom a newcomer is linked to: by the rule of Ye et al. 2012, or as the user writes it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from random import Random
+
+from coordlab.agents.errors import InputError
+from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, Relation
+from coordlab.agents.tasks.token import Token
+from coordlab.agents.tasks.worker import Worker
+from coordlab.model.core.roster import Id, Roster
+
+_WORDS = {"above": SUBORDINATE, "below": SUPERIOR, None: PEER}
+
+
+def first_neighbours(
+    present: Sequence[Worker], unfinished: Iterable[Token[Worker]], links: int, random: Random
+) -> dict[Worker, Relation]:
+    """Its superiors are those with more than one unfinished subtask for each neighbour.
+
+    Ours: it gets just so many `links`. The busiest come first, and random peers make up the rest.
+    """
+    held = Counter(token.path[-1] for token in unfinished)
+    busy = [agent for agent, count in held.most_common() if count > len(agent.neighbours)]
+    chosen = dict.fromkeys(busy[:links], SUPERIOR)
+    for agent in random.sample(present, min(len(present), 2 * links)):
+        if len(chosen) < links:
+            chosen.setdefault(agent, PEER)
+    return chosen
+
+
+def read_neighbours(text: str, roster: Roster) -> dict[Id, Relation]:
+    """What each agent in a list such as `3, above 4, below 5` is to the newcomer."""
+    chosen: dict[Id, Relation] = {}
+    for part in re.findall(r'(?:"[^"]*"|[^,])+', text):
+        if match := re.fullmatch(r"(?:(above|below) +)?(.+)", part.strip()):
+            if (agent := roster[roster.find(match[2])]) in chosen:
+                raise InputError(
+                    f"A pair has one relation at most, but agent {agent} is named twice."
+                )
+            chosen[agent] = _WORDS[match[1]]
+    if not chosen:
+        raise InputError("A newcomer needs at least one link, as in 'join 3, above 4, below 5'.")
+    return chosen
