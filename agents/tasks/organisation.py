@@ -1,6 +1,7 @@
 """The environment in which relations change. It makes the two checks that are not local."""
 
 import itertools
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from graphlib import TopologicalSorter
 from operator import attrgetter
@@ -20,8 +21,6 @@ from coordlab.agents.tasks.worker import Worker
 Neighbours = Callable[[Worker], Iterable[Worker]]
 _NOBODY: set[Worker] = set()
 _ALL: Neighbours = attrgetter("neighbours")
-_BELOW: Neighbours = attrgetter("subordinates")
-_ABOVE: Neighbours = attrgetter("superiors")
 
 
 def _detour(start: Worker, goal: Worker, forwards: Neighbours, backwards: Neighbours) -> bool:
@@ -54,6 +53,8 @@ class Organisation:
     ) -> None:
         self.members = members
         self._on_change = on_change
+        self._heights: defaultdict[Worker, int] = defaultdict(int)
+        """A superior's is always above its subordinates', which cuts searches short."""
 
     def is_bridge(self, one: Worker, other: Worker) -> bool:
         """Whether dissolving the pair's link would disconnect the network."""
@@ -61,7 +62,14 @@ class Organisation:
 
     def is_above(self, one: Worker, other: Worker) -> bool:
         """Whether `one` outranks `other` by way of further agents."""
-        return bool(one.subordinates and other.superiors) and _detour(one, other, _BELOW, _ABOVE)
+        heights = self._heights
+        top, bottom = heights[one], heights[other]
+        return top > bottom + 1 and _detour(
+            one,
+            other,
+            lambda agent: agent.subordinates if heights[agent] > bottom else (),
+            lambda agent: agent.superiors if heights[agent] < top else (),
+        )
 
     def states(self, one: Worker, other: Worker) -> list[Relation]:
         """What `other` may become to `one`, the present state first."""
@@ -120,7 +128,18 @@ class Organisation:
             if state != UNRELATED:
                 end.links[far_end] = link
             end.read_links()
+        if state in (SUBORDINATE, SUPERIOR):
+            self._lift_superiors(other if state == SUBORDINATE else one)
         self._on_change(one, other, before, state)
+
+    def _lift_superiors(self, agent: Worker) -> None:
+        heights, lifted = self._heights, deque([agent])
+        while lifted:
+            low = lifted.popleft()
+            for high in low.superiors:
+                if heights[high] <= heights[low]:
+                    heights[high] = heights[low] + 1
+                    lifted.append(high)
 
     def update_quotes(self, agents: Iterable[Worker]) -> None:
         """Bring these agents' quotes up to date, and those of everyone above them."""
@@ -132,7 +151,10 @@ class Organisation:
                 stale.update(dict.fromkeys(agent.superiors))
 
     def update_all_quotes(self) -> None:
-        """Recompute every quote, from the bottom of the hierarchy up."""
+        """Recompute every quote and height, from the bottom of the hierarchy up."""
         below = {agent: agent.subordinates for agent in self.members.values()}
+        heights = self._heights
+        heights.clear()
         for agent in TopologicalSorter(below).static_order():
+            heights[agent] = 1 + max(map(heights.__getitem__, agent.subordinates), default=0)
             agent.update_quotes()

@@ -1,4 +1,7 @@
-"""Every learner on the benchmarks of coordinated bandits, by regret. No option is tuned."""
+"""Every learner on the benchmarks of coordinated bandits, by regret.
+
+Options have their defaults, but for the patient lenient learner, tuned on climbing from seed 9000.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -24,6 +27,7 @@ _METHODS: dict[str, dict[str, Any]] = {
     "ljal, matched": {},
     "ljal, independent": {"graph": "independent"},
     **{name: {"learner": name} for name in _OTHERS},
+    "lenient, patient": {"learner": "lenient", "patience": 4, "rise_rate": 0.5},
 }
 
 
