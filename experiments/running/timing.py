@@ -1,8 +1,9 @@
 """How long work takes, by timing its start."""
 
 import contextlib
+import gc
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,17 @@ class _Enough(BaseException):
     """Ends a trial run. A run's own failures are plain exceptions, which a job would catch."""
 
 
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """One full garbage collection can take ten times as long as a whole trial."""
+    with contextlib.ExitStack() as stack:
+        if gc.isenabled():
+            gc.disable()
+            stack.callback(gc.enable)
+        yield
+
+
+@_without_collection()
 def _time(job: Job, budget: float, steady: bool) -> float:
     pace: Pace | None = None
     began, built, first, reached = time.thread_time(), 0.0, 0.0, 1.0

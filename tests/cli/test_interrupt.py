@@ -1,5 +1,6 @@
 """Long work shows the time left, stops when told, and leaves no child behind."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -116,3 +117,11 @@ def test_discover_draws_its_noise_as_it_goes():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20e6
+
+
+def test_no_garbage_collection_falls_in_a_timed_trial(monkeypatch):
+    collecting = []
+    monkeypatch.setattr(timing, "run_job", lambda _: collecting.append(gc.isenabled()))
+    timing.run_seconds(CoordinationModel.prepare({}))
+    assert set(collecting) == {False}
+    assert gc.isenabled()

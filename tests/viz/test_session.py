@@ -76,7 +76,7 @@ def test_an_event_that_a_seed_refuses_is_skipped_on_the_page_in_python_and_in_ma
         ("/task-network?b.n_agents=9000", "Too large"),
         ("/task-network?iterations=10000", "Too large"),
         ("/graph-learning?final_runs=100000&n_agents=100", "Too large"),
-        ("/task-network?window=1&degree=20&iterations=1000&steps=20000", "Too large"),
+        ("/task-network?window=1&n_agents=400&degree=20&steps=20000", "Too large"),
         ("/task-netwrk", "Did you mean 'task-network'?"),
         ("/task-network/extra", "Did you mean 'task-network'?"),
     ],

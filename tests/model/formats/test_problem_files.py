@@ -276,7 +276,7 @@ def test_dimacs_counts_each_edge_once():
     )
     assert [exact.eliminate(read(text, "t.col", colours=k)).optimum for k in (1, 2, 3)] == [3, 1, 0]
     assert read(text, "t.col", colours=2).violations([0, 0, 1]) == ["1-2"]
-    with pytest.raises(InputError, match="colours=N"):
+    with pytest.raises(InputError, match="as in colours=4"):
         read(text, "t.col")
     with pytest.raises(InputError, match="cut short"):
         read("p edge 3 3\ne 1 2\n", "t.col", colours=2)
