@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=40_000)
-STAGE = "document.querySelector('.stage canvas')"
+STAGE = "document.querySelector('.stage canvas')?.stage"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -93,10 +93,12 @@ class Viewer:
     def stage(self, script, side=0):
         return self.page.locator(".stage canvas").nth(side).evaluate(f"({{stage}}) => {script}")
 
+    def wait_for_stage(self, condition):
+        """The canvas appears only with the first frame."""
+        self.page.wait_for_function(f"((stage) => stage?.framesDrawn && {condition})({STAGE})")
+
     def click_at(self, script, side=0):
-        self.page.wait_for_function(
-            f"(({{stage}}) => stage.framesDrawn && !stage.placesStale)({STAGE})"
-        )
+        self.wait_for_stage("!stage.placesStale")
         x, y = self.stage(f"(({{x, y}}) => [x, y])({script})", side)
         self.page.locator(".stage canvas").nth(side).click(position={"x": x, "y": y})
 
@@ -105,8 +107,7 @@ class Viewer:
 
     def picture(self):
         """The stage, once it has come to rest."""
-        at_rest = "(({stage}) => stage.framesDrawn && !stage.scheduled)"
-        self.page.wait_for_function(f"{at_rest}({STAGE})")
+        self.wait_for_stage("!stage.scheduled")
         return self.stage("stage.canvas.toDataURL()")
 
     def type(self, *keys):
