@@ -58,7 +58,9 @@ def test_play_goes_on_after_the_connection_drops(visit, server, wait_until):
     proxy.pull()
     viewer.sees("The connection is lost")
     viewer.page.wait_for_timeout(2000)
+    canvas = viewer.page.locator(".stage canvas").element_handle()
     stuck, proxy.up = step_of(viewer), True
+    canvas.wait_for_element_state("hidden")  # The page is built anew, which undoes an early Pause.
     wait_until(lambda: step_of(viewer) > stuck + 5)
     viewer.press("Pause")
     viewer.go_to(200)
