@@ -104,8 +104,8 @@ class Organisation:
         self.relate(one, other, state)
         self.update_quotes([one, other])
 
-    def detach(self, agent: Worker) -> list[Worker]:
-        """Take away all its links, and return who had them.
+    def detach(self, agent: Worker) -> None:
+        """Take away all its links.
 
         Ours: former neighbours who could no longer reach each other become peers.
         """
@@ -115,7 +115,6 @@ class Organisation:
         for one, other in itertools.pairwise(former):
             if other not in one.neighbours and not _detour(one, other, _ALL, _ALL):
                 self.relate(one, other, PEER)
-        return former
 
     def relate(self, one: Worker, other: Worker, state: Relation) -> None:
         """Set a relation without checks or new quotes, to build or dismantle a network."""
