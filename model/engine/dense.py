@@ -12,19 +12,6 @@ Sums = tuple[Lanes, Lanes]
 
 
 @inline
-def four_actions(start: int, size: int) -> tuple[int, int, int, int]:
-    """Actions are summed four at a time, which shares loads. Past the end, the last repeats."""
-    return start, min(start + 1, size - 1), min(start + 2, size - 1), min(start + 3, size - 1)
-
-
-@inline
-def add_where(mask: Lanes, sums: Sums, q: Lanes, weight: Lanes) -> Sums:
-    """Add one cell, in the lanes of `mask`."""
-    total, seen = sums
-    return where(mask, fma(q, weight, total), total), where(mask, seen + weight, seen)
-
-
-@inline
 def expected_value(rule: Estimation, sums: Sums, whole: Lanes, mean: Lanes) -> Lanes:
     """Brys 2012, Eq. 3. `whole` is the weight of all the action's cells, seen or not."""
     total, seen = sums
@@ -35,9 +22,10 @@ def expected_value(rule: Estimation, sums: Sums, whole: Lanes, mean: Lanes) -> L
 
 @inline
 def clear(memory: Memory, table: np.void) -> None:
-    """Mark every cell unseen."""
+    """Mark every cell unseen. With a Q and a weight of 0, it adds nothing to either sum."""
     for cell in range(table["first"], table["end"]):
-        store(memory.q, cell, np.nan)
+        store(memory.q, cell, 0.0)
+        store(memory.weights, cell, 0.0)
         store(memory.visits, cell, 0.0)
 
 
@@ -48,9 +36,10 @@ def evaluate(layout: Layout, memory: Memory, rule: Estimation, agent: int, mean:
     table = layout.tables[entry["table"]]
     if table["end_slot"] - table["first_slot"] == 1:
         for action in range(layout.sizes[agent]):  # With no partners, the expected value is Q.
-            q = load(memory.q, table["first"] + action)
+            cell = table["first"] + action
             untried = mean if rule.skip_unseen else spread(rule.first_q)
-            store(memory.values, agent * layout.most_actions + action, where(q <= q, q, untried))
+            value = where(load(memory.weights, cell) > 0.0, load(memory.q, cell), untried)
+            store(memory.values, agent * layout.most_actions + action, value)
         return
 
     weights, filled, whole = memory.scratch, 1, spread(1.0)
@@ -68,27 +57,16 @@ def evaluate(layout: Layout, memory: Memory, rule: Estimation, agent: int, mean:
         whole = whole * load(memory.totals, seat)
 
     first_context, stride = np.uint64(entry["first_context"]), layout.slot_strides[entry["slot"]]
-    for start in range(0, layout.sizes[agent], 4):
-        actions = four_actions(start, layout.sizes[agent])
-        a = b = c = d = spread(0.0), spread(0.0)
+    for action in range(layout.sizes[agent]):
+        total = seen = spread(0.0)
+        first = table["first"] + action * stride
         for context in range(filled):
-            cell = table["first"] + layout.contexts[first_context + np.uint64(context)]
+            cell = first + layout.contexts[first_context + np.uint64(context)]
             weight = load(weights, context)
-            a = _add_if_seen(a, load(memory.q, cell + actions[0] * stride), weight)
-            b = _add_if_seen(b, load(memory.q, cell + actions[1] * stride), weight)
-            c = _add_if_seen(c, load(memory.q, cell + actions[2] * stride), weight)
-            d = _add_if_seen(d, load(memory.q, cell + actions[3] * stride), weight)
-        row = agent * layout.most_actions
-        store(memory.values, row + actions[0], expected_value(rule, a, whole, mean))
-        store(memory.values, row + actions[1], expected_value(rule, b, whole, mean))
-        store(memory.values, row + actions[2], expected_value(rule, c, whole, mean))
-        store(memory.values, row + actions[3], expected_value(rule, d, whole, mean))
-
-
-@inline
-def _add_if_seen(sums: Sums, q: Lanes, weight: Lanes) -> Sums:
-    added: Sums = add_where(q <= q, sums, q, weight)  # The comparison is false for NaN.
-    return added
+            total = fma(load(memory.q, cell), weight, total)
+            seen = fma(load(memory.weights, cell), weight, seen)
+        value = expected_value(rule, (total, seen), whole, mean)
+        store(memory.values, agent * layout.most_actions + action, value)
 
 
 @inline
@@ -100,7 +78,9 @@ def learn(layout: Layout, memory: Memory, rule: Estimation, table: np.void, rewa
     store(memory.places, 0, cells)
     store(memory.scratch, 0, reward)
     for lane in range(WIDTH):
-        update(memory, rule, memory.places[0, lane], lane)
+        cell = memory.places[0, lane]
+        memory.weights[cell, lane] = 1.0
+        update(memory, rule, cell, lane)
 
 
 @inline

@@ -15,6 +15,7 @@ from coordlab.model.engine.draws import Laws, draw
 from coordlab.model.engine.lanes import (
     Lanes,
     any_lane,
+    convert,
     every_lane,
     gather,
     load,
@@ -86,7 +87,7 @@ def _choose(
     memory: Memory, first: int, size: int, sharpness: float, keys: Lanes, counter: int
 ) -> Lanes:
     """Brys 2012, Eq. 4. `sharpness` is 1 / temperature, in powers of two."""
-    best, favourite = load(memory.values, first), spread(np.uint32(0))
+    best, favourite = load(memory.values, first), spread(0.0)
     second = spread(-np.inf)
     for action in range(1, size):
         value = load(memory.values, first + action)
@@ -94,17 +95,17 @@ def _choose(
         favourite = where(value > best, action, favourite)
         best = maximum(value, best)
     if every_lane((second - best) * sharpness < _NEGLIGIBLE):
-        return favourite
+        return convert(favourite)
 
     total = spread(0.0)
     for row in range(first, first + size):
         total = total + exp2((load(memory.values, row) - best) * sharpness)
         store(memory.values, row, total)
     threshold = uniform(keys, spread(np.uint64(counter))) * total
-    chosen = spread(np.uint32(0))
+    chosen = spread(0.0)
     for row in range(first, first + size - 1):
-        chosen = where(load(memory.values, row) <= threshold, chosen + 1, chosen)
-    return chosen
+        chosen = chosen + where(load(memory.values, row) <= threshold, 1.0, 0.0)
+    return convert(chosen)
 
 
 @inline
@@ -146,12 +147,12 @@ def _observe(layout: Layout, memory: Memory) -> None:
     for seat in range(len(layout.sizes)):
         if seat >= len(layout.agents):
             store(memory.actions, seat, gather(memory.actions, load(memory.seat_places, seat)))
-        actions = load(memory.actions, seat)
+        actions = convert(load(memory.actions, seat))
         store(memory.totals, seat, load(memory.totals, seat) + 1.0)
         for action in range(layout.sizes[seat]):
             row = seat * layout.most_actions + action
             count = load(memory.counts, row)
-            store(memory.counts, row, where(actions == action, count + 1.0, count))
+            store(memory.counts, row, count + where(actions == action, 1.0, 0.0))
 
 
 @inline

@@ -196,6 +196,18 @@ def reinterpret(_typing: Any, value: Any) -> Typed:
 
 
 @intrinsic
+def convert(_typing: Any, value: Any) -> Typed:
+    """Actions as reals, or reals as actions. A mask is cheap only on lanes of its own width."""
+    other = Vector(types.uint32) if value == REALS else REALS
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        cast = builder.fptosi if value == REALS else builder.sitofp
+        return cast(args[0], context.get_value_type(other))
+
+    return other(value), emit
+
+
+@intrinsic
 def narrow(_typing: Any, value: Any) -> Typed:
     """The low 16 bits of each lane."""
     short = Vector(types.uint16)

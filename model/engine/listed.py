@@ -8,12 +8,25 @@ therefore serves every agent that shares the table.
 import numpy as np
 
 from coordlab.agents.coordination.ljal import Estimation
-from coordlab.model.engine.dense import Sums, add_where, expected_value, four_actions, update
-from coordlab.model.engine.lanes import Lanes, load, narrow, spread, store, where
+from coordlab.model.engine.dense import Sums, expected_value, update
+from coordlab.model.engine.lanes import Lanes, fma, load, narrow, spread, store, where
 from coordlab.model.engine.maths import exp2, inline, log2, maximum
 from coordlab.model.engine.plan import WIDE_LIST, WIDTH, Layout, Memory
 
 _NOBODY = 0xFFFF  # The action in a row that a lane has not reached: it matches nothing.
+
+
+@inline
+def four_actions(start: int, size: int) -> tuple[int, int, int, int]:
+    """Actions are summed four at a time, which shares loads. Past the end, the last repeats."""
+    return start, min(start + 1, size - 1), min(start + 2, size - 1), min(start + 3, size - 1)
+
+
+@inline
+def add_where(mask: Lanes, sums: Sums, q: Lanes, weight: Lanes) -> Sums:
+    """Add one cell, in the lanes of `mask`."""
+    total, seen = sums
+    return where(mask, fma(q, weight, total), total), where(mask, seen + weight, seen)
 
 
 @inline

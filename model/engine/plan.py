@@ -54,10 +54,9 @@ class Memory(NamedTuple):
     counts: Reals
     totals: Reals
     q: Reals
-    """NaN marks an unseen cell of a dense table."""
     visits: Reals
     weights: Reals
-    """For each listed cell, the product of the counts of its actions."""
+    """For a listed cell, the product of the counts of its actions. For a dense one, 1 once seen."""
     cell_actions: NDArray[np.uint16]
     lengths: Integers
     longest: Integers
