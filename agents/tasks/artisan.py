@@ -9,6 +9,7 @@ from coordlab.agents.coordination.choice import Reals
 from coordlab.agents.coordination.learner import Learner
 from coordlab.agents.coordination.ljal import LocalJointActionLearner
 from coordlab.agents.method import Sight
+from coordlab.agents.tasks.board import Board
 from coordlab.agents.tasks.relations import SUBORDINATE
 from coordlab.agents.tasks.settings import Settings
 from coordlab.agents.tasks.worker import Worker
@@ -18,9 +19,14 @@ class Artisan(Worker):
     """Has several skills, and is tooled for one at a time."""
 
     def __init__(
-        self, model: mesa.Model, skills: Sequence[int], capacity: int, settings: Settings
+        self,
+        model: mesa.Model,
+        skills: Sequence[int],
+        capacity: int,
+        settings: Settings,
+        board: Board,
     ) -> None:
-        super().__init__(model, skills[:1], capacity, settings)
+        super().__init__(model, skills[:1], capacity, settings, board)
         self.skills = tuple(skills)
         self.action = 0
         self.learner: Learner | None = None

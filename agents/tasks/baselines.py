@@ -28,9 +28,7 @@ class KAdapt(PairRule):
         quotes = agent.quotes_to(other, state)
         handed = agent.history.handed.get(other.unique_id, [])
         sending = sum(min(agent.search_cost, quotes[resource]) for resource in handed)
-        return self.settings.window * self.settings.upkeeps[state] + sending / len(
-            agent.history.windows
-        )
+        return self.settings.window_upkeeps[state] + sending / agent.history.length
 
 
 @register_rule("greedy")

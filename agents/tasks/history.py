@@ -1,10 +1,14 @@
 """What one agent remembers of the tokens that reached it."""
 
-import itertools
 from collections import Counter, deque
-from collections.abc import Hashable
-from functools import cached_property
-from typing import Literal, NamedTuple
+from collections.abc import Hashable, Mapping
+from functools import reduce
+from operator import iadd
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from coordlab.agents.tasks.board import Reals
 
 Outcome = Literal["accepted", "refused", "lacked"]
 
@@ -18,45 +22,70 @@ class Visit(NamedTuple):
     outcome: Outcome
 
 
+def _columns(log: list[Any]) -> tuple[list[Any], ...]:
+    return log[0::4], log[1::4], log[2::4], log[3::4]
+
+
+def as_rows(demand: Mapping[int, float]) -> Reals:
+    """A row of resources, and a row of their tokens."""
+    return np.array([*demand, *demand.values()], float).reshape(2, -1)
+
+
 class History:
     """The log of the latest few windows, and its totals as of the last `review`."""
 
     def __init__(self, windows: int) -> None:
-        self.windows: deque[list[Visit]] = deque([[]], maxlen=windows)
+        self._log: deque[list[Any]] = deque([[]], maxlen=windows)
+        """A window lists the fields of one visit after another. An object for each visit would
+        keep the garbage collector busy."""
         self.review()
 
-    def log(self, visit: Visit) -> None:
-        """Add to the open window."""
-        self.windows[-1].append(visit)
+    @property
+    def windows(self) -> list[list[Visit]]:
+        """The log, oldest window first."""
+        return [list(map(Visit, *_columns(window))) for window in self._log]
+
+    @property
+    def length(self) -> int:
+        """How many windows there are."""
+        return len(self._log)
+
+    def log(
+        self, owner: Hashable, resource: int, sender: Hashable | None, outcome: Outcome
+    ) -> None:
+        """Add a visit to the open window."""
+        self._log[-1] += owner, resource, sender, outcome
 
     def open_window(self) -> None:
         """Start a new window, dropping the oldest if need be."""
-        self.windows.append([])
+        self._log.append([])
 
     def review(self) -> None:
         """Total the log."""
-        self._visits = list(itertools.chain.from_iterable(self.windows))
-        vars(self).pop("handed", None)
-        outcomes = [visit.outcome for visit in self._visits]
-        self.owners = Counter([visit.owner for visit in self._visits])
-        refused = outcomes.count("refused")
-        self.refused_share = refused / max(1, refused + outcomes.count("accepted"))
+        owners, resources, senders, outcomes = _columns(reduce(iadd, self._log, []))
+        self._handovers = senders, resources
+        self._handed: dict[Hashable | None, list[int]] = {}
+        self.owners = Counter(owners)
+        unmet = [r for r, outcome in zip(resources, outcomes, strict=True) if outcome != "accepted"]
+        refused, accepted = outcomes.count("refused"), len(outcomes) - len(unmet)
+        self.refused_share = refused / max(1, refused + accepted)
         """Of the tokens for which the agent held the resource."""
-        unmet = Counter([visit.resource for visit in self._visits if visit.outcome != "accepted"])
-        self.demand = {resource: count / len(self.windows) for resource, count in unmet.items()}
+        windows = self.length
+        self.demand = {resource: count / windows for resource, count in Counter(unmet).items()}
         """Tokens a window that the agent had to send on, by resource."""
+        self.demand_rows = as_rows(self.demand)
 
-    @cached_property
+    @property
     def handed(self) -> dict[Hashable | None, list[int]]:
-        """The resources of the tokens that each agent handed over."""
-        handed: dict[Hashable | None, list[int]] = {}
-        for visit in self._visits:
-            handed.setdefault(visit.sender, []).append(visit.resource)
-        return handed
+        """The resources of the tokens that each agent handed over. Few rules ask for it."""
+        if not self._handed:
+            for sender, resource in zip(*self._handovers, strict=True):
+                self._handed.setdefault(sender, []).append(resource)
+        return self._handed
 
     def copy(self) -> "History":
         """The totals as of now, without disturbing those that decisions rest on."""
-        twin = History(len(self.windows))
-        twin.windows.extend(self.windows)
+        twin = History(self.length)
+        twin._log.extend(self._log)
         twin.review()
         return twin

@@ -23,7 +23,7 @@ from coordlab.agents.tasks import inspectors
 from coordlab.agents.tasks.history import History
 from coordlab.agents.tasks.inspectors import Namer
 from coordlab.agents.tasks.organisation import Organisation
-from coordlab.agents.tasks.relations import Relation
+from coordlab.agents.tasks.relations import Relation, reverses
 from coordlab.agents.tasks.rule import PairRule, best_jointly, register_rule
 from coordlab.agents.tasks.settings import Settings
 from coordlab.agents.tasks.worker import Worker
@@ -89,10 +89,21 @@ class Negotiation:
         """What both agents learn."""
         return learn_q(*self.reward_matrices(), rule.epsilon, rule.alpha, rule.iterations)
 
+    def promising(self, rule: "LearnAdapt") -> bool:
+        """Whether learning could lift any change above none. Most cannot, which saves the time.
+
+        Each Q moves from 0 towards its gain. Even if never greedy, it gets this share of the way.
+        """
+        share = 1 - (1 - rule.alpha * rule.epsilon / len(self.states)) ** rule.iterations
+        for i, j in zip(self.gains_i, self.gains_j, strict=True):
+            if (i if i > 0 else share * i) + (j if j > 0 else share * j) > 0:
+                return True
+        return False
+
     def agreed(self, rule: "LearnAdapt") -> int:
         """Algorithm 1, line 13: the matched pair with the largest sum of Q."""
-        if max(self.gains_i) <= 0 and max(self.gains_j) <= 0:
-            return 0  # No Q could rise above that of changing nothing.
+        if not self.promising(rule):
+            return 0
         q_i, q_j = self.q_values(rule)
         return best_jointly(q_i[-1].tolist(), q_j[-1].tolist())
 
@@ -121,7 +132,7 @@ class Bargaining(PairRule):
     def open_talks(self, agent: Worker, other: Worker, states: list[Relation]) -> Negotiation:
         """Algorithm 1, lines 3-4: each side values the available actions."""
         mine = self.gains(agent.costs(other, states))
-        theirs = self.gains(other.costs(agent, [state.reverse for state in states]))
+        theirs = self.gains(other.costs(agent, reverses(states)))
         return Negotiation(agent.unique_id, other.unique_id, states, mine, theirs)
 
     def inspect_agent(self, agent: Worker, name: Namer) -> list[Panel]:

@@ -7,7 +7,7 @@ it quotes the one cheapest holder anywhere below, and sends everybody's tokens t
 
 from coordlab.agents.method import Option
 from coordlab.agents.tasks.learn_adapt import LearnAdapt, Negotiation
-from coordlab.agents.tasks.relations import PEER, UNRELATED, Relation
+from coordlab.agents.tasks.relations import PEER, UNRELATED, Relation, reverses
 from coordlab.agents.tasks.rule import register_rule
 from coordlab.agents.tasks.worker import Worker
 
@@ -43,7 +43,6 @@ class LoadAware(LearnAdapt):
         if (pressure(agent) + pressure(other)) / 2 <= self.overload:
             return super().open_talks(agent, other, states)
         states = [states[0], *(state for state in states[1:] if state in (UNRELATED, PEER))]
-        reverses = [state.reverse for state in states]
         mine = self.gains(agent.costs(other, states, self.wary_demand(agent)))
-        theirs = self.gains(other.costs(agent, reverses, self.wary_demand(other)))
+        theirs = self.gains(other.costs(agent, reverses(states), self.wary_demand(other)))
         return Negotiation(agent.unique_id, other.unique_id, states, mine, theirs)

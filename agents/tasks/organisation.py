@@ -1,12 +1,14 @@
 """The environment in which relations change. It makes the two checks that are not local."""
 
 import itertools
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from graphlib import TopologicalSorter
-from operator import attrgetter
+from collections.abc import Callable, Collection, Hashable, Mapping
+
+import numpy as np
 
 from coordlab.agents.errors import InputError
+from coordlab.agents.tasks.board import Board
+from coordlab.agents.tasks.paths import detour, lift_superiors
+from coordlab.agents.tasks.quotes import requote
 from coordlab.agents.tasks.relations import (
     FIRST_STRENGTH,
     PEER,
@@ -16,31 +18,8 @@ from coordlab.agents.tasks.relations import (
     Link,
     Relation,
 )
+from coordlab.agents.tasks.settings import Settings
 from coordlab.agents.tasks.worker import Worker
-
-Neighbours = Callable[[Worker], Iterable[Worker]]
-_NOBODY: set[Worker] = set()
-_ALL: Neighbours = attrgetter("neighbours")
-
-
-def _detour(start: Worker, goal: Worker, forwards: Neighbours, backwards: Neighbours) -> bool:
-    """Whether a path other than their own link leads from start to goal.
-
-    The search grows from both ends, so it seldom sees more than a small part of the network.
-    """
-    ahead, behind = set(forwards(start)), set(backwards(goal))
-    ahead.discard(goal)
-    behind.discard(start)
-    seen_ahead, seen_behind = {start, *ahead}, {goal, *behind}
-    while ahead and behind:
-        if not ahead.isdisjoint(seen_behind):
-            return True
-        if len(ahead) > len(behind):
-            ahead, behind, seen_ahead, seen_behind = behind, ahead, seen_behind, seen_ahead
-            forwards, backwards = backwards, forwards
-        ahead = _NOBODY.union(*map(forwards, ahead)) - seen_ahead
-        seen_ahead |= ahead
-    return False
 
 
 class Organisation:
@@ -49,27 +28,25 @@ class Organisation:
     def __init__(
         self,
         members: Mapping[Hashable, Worker],
+        settings: Settings,
         on_change: Callable[[Worker, Worker, Relation, Relation], None],
     ) -> None:
-        self.members = members
+        self.members, self.settings = members, settings
+        self.board = Board(settings.n_resources)
         self._on_change = on_change
-        self._heights: defaultdict[Worker, int] = defaultdict(int)
-        """A superior's is always above its subordinates', which cuts searches short."""
 
     def is_bridge(self, one: Worker, other: Worker) -> bool:
         """Whether dissolving the pair's link would disconnect the network."""
-        return other in one.neighbours and not _detour(one, other, _ALL, _ALL)
+        return other in one.neighbours and not self._joined(one, other)
+
+    def _joined(self, one: Worker, other: Worker) -> bool:
+        return detour(self.board.arrays, one.seat, other.seat, False)
 
     def is_above(self, one: Worker, other: Worker) -> bool:
         """Whether `one` outranks `other` by way of further agents."""
-        heights = self._heights
-        top, bottom = heights[one], heights[other]
-        return top > bottom + 1 and _detour(
-            one,
-            other,
-            lambda agent: agent.subordinates if heights[agent] > bottom else (),
-            lambda agent: agent.superiors if heights[agent] < top else (),
-        )
+        height = self.board.posted.heights.item
+        has_room = height(one.seat) > height(other.seat) + 1
+        return has_room and detour(self.board.arrays, one.seat, other.seat, True)
 
     def states(self, one: Worker, other: Worker) -> list[Relation]:
         """What `other` may become to `one`, the present state first."""
@@ -105,7 +82,7 @@ class Organisation:
         self.update_quotes([one, other])
 
     def detach(self, agent: Worker) -> None:
-        """Take away all its links.
+        """Take away all its links, and its seat.
 
         Ours: former neighbours who could no longer reach each other become peers.
         """
@@ -113,13 +90,17 @@ class Organisation:
         for other in former:
             self.relate(agent, other, UNRELATED)
         for one, other in itertools.pairwise(former):
-            if other not in one.neighbours and not _detour(one, other, _ALL, _ALL):
+            if other not in one.neighbours and not self._joined(one, other):
                 self.relate(one, other, PEER)
+        self.board.vacate(agent.seat)
 
     def relate(self, one: Worker, other: Worker, state: Relation) -> None:
         """Set a relation without checks or new quotes, to build or dismantle a network."""
+        for end in one, other:
+            if self.members.get(end.unique_id) is not end:
+                raise InputError(f"Agent {end.unique_id} has left, so it can have no link.")
         before = one.relation_to(other)
-        strength = FIRST_STRENGTH if one.settings.relations == "weighted" else 1.0
+        strength = FIRST_STRENGTH if self.settings.relations == "weighted" else 1.0
         link = one.links.get(other) or Link(one.unique_id, state, strength)
         link.first, link.relation = one.unique_id, state
         for end, far_end in (one, other), (other, one):
@@ -128,32 +109,16 @@ class Organisation:
                 end.links[far_end] = link
             end.read_links()
         if state in (SUBORDINATE, SUPERIOR):
-            self._lift_superiors(other if state == SUBORDINATE else one)
+            lift_superiors(self.board.arrays, (other if state == SUBORDINATE else one).seat)
         self._on_change(one, other, before, state)
 
-    def _lift_superiors(self, agent: Worker) -> None:
-        heights, lifted = self._heights, deque([agent])
-        while lifted:
-            low = lifted.popleft()
-            for high in low.superiors:
-                if heights[high] <= heights[low]:
-                    heights[high] = heights[low] + 1
-                    lifted.append(high)
-
-    def update_quotes(self, agents: Iterable[Worker]) -> None:
+    def update_quotes(self, agents: Collection[Worker]) -> None:
         """Bring these agents' quotes up to date, and those of everyone above them."""
-        stale = dict.fromkeys(agents)
-        while stale:
-            agent = next(iter(stale))
-            del stale[agent]
-            if agent.update_quotes():
-                stale.update(dict.fromkeys(agent.superiors))
+        for agent in agents:
+            agent.post_fee()
+        seats = np.array([agent.seat for agent in agents], np.int32)
+        requote(self.board.arrays, self.settings.hop_costs, seats)
 
     def update_all_quotes(self) -> None:
-        """Recompute every quote and height, from the bottom of the hierarchy up."""
-        below = {agent: agent.subordinates for agent in self.members.values()}
-        heights = self._heights
-        heights.clear()
-        for agent in TopologicalSorter(below).static_order():
-            heights[agent] = 1 + max(map(heights.__getitem__, agent.subordinates), default=0)
-            agent.update_quotes()
+        """After a change in fees, or in who holds what."""
+        self.update_quotes(self.members.values())

@@ -1,9 +1,10 @@
 """The relations of Ye et al. 2010, and the actions that change them."""
 
-from collections import Counter
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 
 
 class Relation(IntEnum):
@@ -23,6 +24,11 @@ class Relation(IntEnum):
 UNRELATED, PEER, SUBORDINATE, SUPERIOR = Relation
 _REVERSES = UNRELATED, PEER, SUPERIOR, SUBORDINATE
 FIRST_STRENGTH, LEAST_STRENGTH = 0.5, 0.1
+
+
+def reverses(states: Iterable[Relation]) -> list[Relation]:
+    """The same relations, from the other end."""
+    return [_REVERSES[state] for state in states]
 
 
 def reweighed(strength: float, finished: int) -> float:
@@ -47,7 +53,7 @@ class Link:
     relation: Relation
     strength: float = 1.0
     """It stays at 1, unless relations are weighted or a rule of your own sets it."""
-    sent: Counter[Hashable] = field(default_factory=Counter)
+    sent: defaultdict[Hashable, int] = field(default_factory=partial(defaultdict, int))
     """Tokens sent over it, by sender."""
 
     def seen_by(self, agent: Hashable) -> Relation:

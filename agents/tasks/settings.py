@@ -1,8 +1,8 @@
 """The constants that agents in a task network go by. `TaskParameters` describes each one."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -32,23 +32,27 @@ class Settings:
     options: Mapping[str, Any]
     """Those of the adaptation rules. Each can also be read as an attribute."""
 
+    hop_costs: tuple[float, ...] = field(init=False)
+    """The cost of sending a token, by what the receiver is to the sender."""
+    upkeeps: tuple[float, ...] = field(init=False)
+    """An agent's cost a step, by what the other is to it."""
+    window_upkeeps: tuple[float, ...] = field(init=False)
+
     def __post_init__(self) -> None:
-        for name, value in self.options.items():
-            vars(self).setdefault(name, value)
-
-    @cached_property
-    def hop_costs(self) -> tuple[float, ...]:
-        """The cost of sending a token, by what the receiver is to the sender."""
-        return float("inf"), self.hop_peer, self.hop_subordinate, self.hop_superior
-
-    @cached_property
-    def upkeeps(self) -> tuple[float, ...]:
-        """An agent's cost a step, by what the other is to it."""
-        return 0.0, self.upkeep_peer, self.upkeep_subordinate, self.upkeep_superior
+        upkeeps = 0.0, self.upkeep_peer, self.upkeep_subordinate, self.upkeep_superior
+        derived = {
+            "hop_costs": (math.inf, self.hop_peer, self.hop_subordinate, self.hop_superior),
+            "upkeeps": upkeeps,
+            "window_upkeeps": tuple(self.window * upkeep for upkeep in upkeeps),
+        }
+        for name, value in {**self.options, **derived}.items():
+            if not hasattr(self, name):
+                object.__setattr__(self, name, value)
 
     def payment(self, work: int, delay: int) -> float:
         """Full benefit up to the deadline, then falling in a line to nothing at the lifetime."""
-        return self.benefit * work * self.quality(delay)
+        full = self.benefit * work
+        return full * self.quality(delay) if delay > self.deadline else full
 
     def quality(self, delay: int) -> float:
         """The share of its benefit that work earns, from 1 to 0."""

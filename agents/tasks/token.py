@@ -1,6 +1,5 @@
 """A token: one subtask and the path it has travelled (Ye 2010, section 2)."""
 
-from dataclasses import dataclass, field
 from typing import Generic, Literal, Protocol, TypeVar
 
 
@@ -14,27 +13,21 @@ Holder = TypeVar("Holder", bound=Searcher)
 State = Literal["travelling", "accepted", "completed", "expired"]
 
 
-@dataclass(slots=True, eq=False)
 class Token(Generic[Holder]):
     """A subtask looking for an agent that holds its resource and has time."""
 
-    number: int
-    owner: Holder
-    resource: int
-    work: int
-    birth: int
-    state: State = "travelling"
-    end: int = 0
-    """Once accepted, when the work is done; once expired, when that happened."""
-    hop_cost: float = 0.0
-    path: list[Holder] = field(default_factory=list)
-    way_back: list[Holder] = field(default_factory=list)
-    first_visit: bool = True
-    searchers: dict[Holder, float] = field(default_factory=dict)
-    """Agents that knew of no holder, with the token's hop cost at that moment."""
-
-    def __post_init__(self) -> None:
-        self.path.append(self.owner)
+    def __init__(self, number: int, owner: Holder, resource: int, work: int, birth: int) -> None:
+        self.number, self.owner, self.birth = number, owner, birth
+        self.resource, self.work = resource, work
+        self.state: State = "travelling"
+        self.end = 0
+        """Once accepted, when the work is done; once expired, when that happened."""
+        self.hop_cost = 0.0
+        self.path = [owner]
+        self.way_back: list[Holder] = []
+        self.first_visit = True
+        self.searchers: dict[Holder, float] = {}
+        """Agents that knew of no holder, with the token's hop cost at that moment."""
 
     def move(self, receiver: Holder, cost: float) -> None:
         """Take one hop."""

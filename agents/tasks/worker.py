@@ -8,20 +8,14 @@ from random import Random
 import mesa
 
 from coordlab.agents.base import Agent
-from coordlab.agents.tasks.history import History, Outcome, Visit
+from coordlab.agents.tasks.board import Board
+from coordlab.agents.tasks.history import History, Outcome, as_rows
+from coordlab.agents.tasks.quotes import estimate, quotes_to
 from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELATED, Link, Relation
 from coordlab.agents.tasks.settings import Settings
 from coordlab.agents.tasks.token import Token
 
 TOLERANCE = 1e-9
-
-
-def lowest(lists: Sequence[Sequence[float]]) -> list[float]:
-    """For each resource, the lowest entry of any list. There must be one list at least."""
-    least = list(lists[0])
-    for prices in lists[1:]:
-        least = [a if a <= b else b for a, b in zip(least, prices, strict=False)]
-    return least
 
 
 class Worker(Agent):
@@ -33,11 +27,13 @@ class Worker(Agent):
         resources: Iterable[int],
         capacity: int,
         settings: Settings,
+        board: Board,
     ) -> None:
         super().__init__(model)
         self.resources = frozenset(resources)
         self.capacity = capacity
         self.settings = settings
+        self.board, self.seat = board, board.take_seat()
         self.free = 0.0
         """When the accepted work ends."""
         self.slowness = 1.0
@@ -55,10 +51,7 @@ class Worker(Agent):
         self.links: dict[Worker, Link] = {}
         """By neighbour, oldest first. Rules change them through `Organisation.change`."""
         self.read_links()
-        self.quotes: tuple[list[float], ...] = ()
-        """By what this agent is to a sender, then by resource: the price of sending here."""
         self._offer: object = None
-        self.update_quotes()
 
     def relation_to(self, other: "Worker") -> Relation:
         """What `other` is to this agent."""
@@ -76,6 +69,10 @@ class Worker(Agent):
         """What each neighbour is to this agent, oldest link first."""
         self.superiors, self.subordinates = self.related(SUPERIOR), self.related(SUBORDINATE)
         self.upkeep = math.fsum(self.settings.upkeeps[kind] for kind in self.neighbours.values())
+        seats = [(other.seat, int(kind)) for other, kind in self.neighbours.items()]
+        self._places = dict(
+            zip(self.neighbours, self.board.post_links(self.seat, seats), strict=True)
+        )
 
     def handle(self, token: Token["Worker"], now: int, random: Random) -> "Worker | None":
         """Accept a token if possible. Otherwise return whom to send it to, or None to wait."""
@@ -84,7 +81,7 @@ class Worker(Agent):
             outcome = "accepted" if self.has_time_for(token, now) else "refused"
         if token.first_visit:
             sender = token.path[-2].unique_id if len(token.path) > 1 else None
-            self.history.log(Visit(token.owner.unique_id, token.resource, sender, outcome))
+            self.history.log(token.owner.unique_id, token.resource, sender, outcome)
             token.first_visit = False
         if outcome == "accepted":
             self.accept(token, now)
@@ -114,9 +111,9 @@ class Worker(Agent):
 
     def has_time_for(self, token: Token["Worker"], now: int) -> bool:
         """Whether the backlog is short enough, and the work would end before the token dies."""
-        end = math.ceil(self.finish_time(token, now) - TOLERANCE)
-        short_backlog = self.free - now <= self.settings.backlog + TOLERANCE
-        return short_backlog and end - token.birth < self.settings.lifetime
+        if self.free - now > self.settings.backlog + TOLERANCE:
+            return False
+        return self.finish_time(token, now) - TOLERANCE <= token.birth + self.settings.lifetime - 1
 
     def accept(self, token: Token["Worker"], now: int) -> None:
         """Queue the work. An unreliable agent drops what it cannot finish before the token dies."""
@@ -134,12 +131,13 @@ class Worker(Agent):
     def best_quoted(self, token: Token["Worker"]) -> list["Worker"]:
         """An informed hop: the neighbours off the path with the lowest finite quote."""
         best: list[Worker] = []
-        least, resource = math.inf, token.resource
-        for other, relation in self.neighbours.items():
-            quote = other.quotes[relation][resource]
-            if quote < least + TOLERANCE and other not in token.path:
-                if quote < least - TOLERANCE:
-                    best, least = [], quote
+        resource, posted = token.resource, self.board.flat_quotes
+        tied = cheaper = math.inf
+        for other, place in self._places.items():
+            quote = posted[place + resource]
+            if quote < tied and other not in token.path:
+                if quote < cheaper:
+                    best, tied, cheaper = [], quote + TOLERANCE, quote - TOLERANCE
                 best.append(other)
         return best
 
@@ -165,29 +163,22 @@ class Worker(Agent):
         self.history.open_window()
         self.served.clear()
 
-    def update_quotes(self) -> bool:
-        """Recompute what this agent asks, and tell whether its superiors must do the same."""
-        settings, before = self.settings, self.quotes
+    def post_fee(self) -> None:
+        """Say what this agent holds, and what it asks for a token."""
         if (offer := (self.fee + self.surcharge, self.resources)) != self._offer:
-            self._offer, self._fees = offer, [math.inf] * settings.n_resources
-            for resource in self.resources:
-                self._fees[resource] = offer[0]
-            self.quotes = tuple([hop + fee for fee in self._fees] for hop in settings.hop_costs)
-        unrelated, peer, _, superior = self.quotes
-        self.quotes = unrelated, peer, self._quotes_as_subordinate(without=None), superior
-        return not before or before[SUBORDINATE] != self.quotes[SUBORDINATE]
+            self._offer, fees = offer, self.board.posted.fees[self.seat]
+            fees.fill(math.inf)
+            fees.put(list(self.resources), offer[0])
 
-    def _quotes_as_subordinate(self, without: "Worker | None") -> list[float]:
-        """A superior can reach everything held here or further down."""
-        below = [each.quotes[SUBORDINATE] for each in self.subordinates if each is not without]
-        hop = self.settings.hop_subordinate
-        return [hop + price for price in lowest([self._fees, *below])]
+    @property
+    def quotes(self) -> list[list[float]]:
+        """By what this agent is to a sender, then by resource: the price of sending here."""
+        return list(self.board.posted.quotes[self.seat].tolist())
 
     def quotes_to(self, sender: "Worker", state: Relation) -> list[float]:
         """What this agent would quote if it were the sender's `state`."""
-        if state == SUBORDINATE and self.relation_to(sender) == SUBORDINATE:
-            return self._quotes_as_subordinate(without=sender)
-        return self.quotes[state]
+        hops = self.settings.hop_costs
+        return quotes_to(self.board.arrays, hops, self.seat, int(state), sender.seat)
 
     def costs(
         self, other: "Worker", states: Sequence[Relation], demand: Mapping[int, float] | None = None
@@ -197,20 +188,9 @@ class Worker(Agent):
         Upkeep of the other links is left out, being the same in every state. `demand` replaces
         that of the history.
         """
-        settings = self.settings
-        rest = [each.quotes[kind] for each, kind in self.neighbours.items() if each is not other]
-        needs = []  # Each resource, its tokens, and the lowest quote for it without the other.
-        for resource, tokens in (self.history.demand if demand is None else demand).items():
-            least = math.inf
-            for quotes in rest:
-                if quotes[resource] < least:
-                    least = quotes[resource]
-            needs.append((resource, tokens, least))
-        costs, blind, never = [], self.search_cost, math.inf
-        for state in states:
-            quotes, cost = other.quotes_to(self, state), settings.window * settings.upkeeps[state]
-            for resource, tokens, least in needs:
-                quote = quotes[resource] if quotes[resource] < least else least
-                cost += tokens * (quote if quote < never else blind)
-            costs.append(cost)
-        return costs
+        needs = self.history.demand_rows if demand is None else as_rows(demand)
+        hops, upkeeps = self.settings.hop_costs, self.settings.window_upkeeps
+        costs = estimate(
+            self.board.arrays, hops, upkeeps, self.seat, other.seat, needs, self.search_cost
+        )
+        return [costs[state] for state in states]

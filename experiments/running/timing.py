@@ -1,9 +1,8 @@
 """How long work takes, by timing its start."""
 
 import contextlib
-import gc
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.running.jobs import Job, job_size, run_job
 from coordlab.model.core import progress
+from coordlab.model.core.collector import without_collection
 from coordlab.model.core.scenario import Scenario
 
 
@@ -46,17 +46,7 @@ class _Enough(BaseException):
     """Ends a trial run. A run's own failures are plain exceptions, which a job would catch."""
 
 
-@contextlib.contextmanager
-def _without_collection() -> Iterator[None]:
-    """One full garbage collection can take ten times as long as a whole trial."""
-    with contextlib.ExitStack() as stack:
-        if gc.isenabled():
-            gc.disable()
-            stack.callback(gc.enable)
-        yield
-
-
-@_without_collection()
+@without_collection()  # A full one can take ten times as long as a whole trial.
 def _time(job: Job, budget: float, steady: bool) -> float:
     pace: Pace | None = None
     began, built, first, reached = time.thread_time(), 0.0, 0.0, 1.0

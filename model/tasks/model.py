@@ -31,11 +31,13 @@ class TaskNetworkModel(NetworkModel[NetworkScenario[TaskParameters]]):
 
     def first_workers(self) -> list[Worker]:
         holdings = draw_holdings(self.params, self.population)
-        return [Worker(self, held, self.draw_capacity(), self.settings) for held in holdings]
+        return [self._holder_of(held) for held in holdings]
 
     def new_worker(self) -> Worker:
-        resources = draw_resources(self.params, self.population)
-        return Worker(self, resources, self.draw_capacity(), self.settings)
+        return self._holder_of(draw_resources(self.params, self.population))
+
+    def _holder_of(self, resources: list[int]) -> Worker:
+        return Worker(self, resources, self.draw_capacity(), self.settings, self.organisation.board)
 
     def measure(self) -> Row:
         central = self.dispatcher.profit

@@ -15,6 +15,7 @@ from coordlab.agents.tasks.relations import PEER, SUBORDINATE, SUPERIOR, UNRELAT
 from coordlab.agents.tasks.rule import Rule
 from coordlab.agents.tasks.worker import Worker
 from coordlab.model.core.base import LabModel, Row
+from coordlab.model.core.collector import without_collection
 from coordlab.model.core.events import intervention
 from coordlab.model.core.pairs import Pair
 from coordlab.model.core.randomness import stream
@@ -77,7 +78,7 @@ class NetworkModel(LabModel[S]):
         self.population = stream(seed, "population")
         self.workload = Workload(params, stream(seed, "workload"))
         self.flow = Flow(self.settings, stream(seed, "routing"))
-        self.organisation = Organisation(self.members, self._relation_changed)
+        self.organisation = Organisation(self.members, self.settings, self._relation_changed)
         self.rule: Rule = self.setup.methods["adaptation"](
             self.organisation, self.settings, stream(seed, "adaptation")
         )
@@ -106,6 +107,7 @@ class NetworkModel(LabModel[S]):
         self.organisation.update_all_quotes()
         self.dispatcher.survey(self.agents)
 
+    @without_collection()  # A large network makes and drops thousands of tokens in a step.
     def advance(self) -> None:
         now = self.steps - 1
         self._hops_before = self.flow.hops

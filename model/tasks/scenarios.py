@@ -32,8 +32,9 @@ class NetworkScenario(Scenario[P]):
     @property
     def settings(self) -> Settings:
         """The constants that agents go by."""
-        names = [field.name for field in dataclasses.fields(Settings)[:-1]]
-        return Settings(*(getattr(self.params, x) for x in names), self.options("adaptation"))  # type: ignore[call-arg]
+        names = [x.name for x in dataclasses.fields(Settings) if x.init and x.name != "options"]
+        values = {name: getattr(self.params, name) for name in names}
+        return Settings(**values, options=self.options("adaptation"))
 
     def read(self, folder: Path | None) -> None:
         self.labels = split_names(self.params.names)

@@ -2,11 +2,13 @@
 
 import math
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from coordlab.agents.tasks.history import Visit
 from coordlab.agents.tasks.learn_adapt import Negotiation, epsilon_greedy, learn_q
 from coordlab.agents.tasks.relations import (
     PEER,
@@ -16,8 +18,9 @@ from coordlab.agents.tasks.relations import (
     Relation,
     action_name,
 )
+from coordlab.agents.tasks.rule import best_jointly
 from coordlab.agents.tasks.token import Token
-from coordlab.model import TaskNetworkModel
+from coordlab.model import InputError, TaskNetworkModel
 
 
 def network(links, holdings, **values):
@@ -30,7 +33,7 @@ def network(links, holdings, **values):
 
 def remember(worker, *visits):
     for visit in visits:
-        worker.history.log(Visit(*visit))
+        worker.history.log(*visit)
     worker.review()
 
 
@@ -56,6 +59,29 @@ def test_algorithm_1_on_a_worked_example():
 def test_a_close_call_needs_more_iterations(iterations, state):
     talks = Negotiation(1, 2, list(Relation), [0.0, 3, 8, -4], [0.0, 2, -4, 6])
     assert talks.states[talks.agreed(TaskNetworkModel(iterations=iterations).rule)] == state
+
+
+@given(
+    st.lists(st.tuples(st.floats(-20, 20), st.floats(-20, 20)), min_size=1, max_size=3),
+    st.floats(0, 1),
+    st.floats(0, 1),
+    st.integers(1, 200),
+)
+def test_skipping_a_hopeless_negotiation_changes_no_outcome(gains, epsilon, alpha, iterations):
+    rule = SimpleNamespace(epsilon=epsilon, alpha=alpha, iterations=iterations)
+    mine, theirs = map(list, zip((0.0, 0.0), *gains, strict=True))
+    talks = Negotiation(1, 2, list(Relation)[: len(mine)], mine, theirs)
+    q_i, q_j = talks.q_values(rule)
+    assert talks.agreed(rule) == best_jointly(q_i[-1].tolist(), q_j[-1].tolist())
+
+
+def test_an_agent_that_has_left_gets_no_link():
+    model, w = network("1-2,2-3", {})
+    gone = w[3]
+    model.intervene("remove 3")
+    model.intervene("add")  # The newcomer takes its seat.
+    with pytest.raises(InputError, match="Agent 3 has left"):
+        model.organisation.change(w[1], gone, PEER)
 
 
 def test_algorithm_1_takes_any_reward_matrices():
