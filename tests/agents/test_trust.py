@@ -39,7 +39,7 @@ def test_masses_are_never_negative_and_sum_to_1(one, other, credit):
 def serve(model, owner, worker, delay, times):
     for _ in range(times):
         token = Token(0, model.members[owner], 0, 1, birth=0)
-    token.end = delay
+        token.end = delay
         token.path.append(model.members[worker])
         model.rule.hear(token)
 

@@ -59,10 +59,10 @@ function paintArrow(pen, from, tip, size) {
 
 // An agent that has left swells and fades.
 export function paintLeavers(pen, { leavers, colours }, now) {
-  for (const { place, since } of leavers) {
+  for (const { x, y, radius, since } of leavers) {
     const progress = clamp((now - since) / FAREWELL, 0, 1);
     Object.assign(pen, { strokeStyle: colours.bad, lineWidth: 3, globalAlpha: 1 - progress });
-    disc(pen, place.x, place.y, place.radius * (1 + progress)).stroke();
+    disc(pen, x, y, radius * (1 + progress)).stroke();
   }
 }
 

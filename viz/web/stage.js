@@ -111,7 +111,7 @@ export class Stage {
     if (smoothly && agents.every(([number], k) => `${this.places.get(number)?.to}` === `${aims[k]}`)) return;
     const present = new Set(agents.map(([number]) => number));
     for (const [number, place] of this.places) {
-      if (smoothly && place.here && !present.has(number)) this.leavers.push({ place, since: performance.now() });
+      if (smoothly && place.here && !present.has(number)) this.leavers.push({ ...place, since: performance.now() });
       place.here = present.has(number);
     }
     agents.forEach(([number, label], k) => {
