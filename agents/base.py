@@ -1,4 +1,4 @@
-"""The Mesa agent that all of ours extend."""
+"""The Mesa agent that every Coordlab agent extends."""
 
 from collections.abc import Hashable
 

@@ -1,4 +1,4 @@
-"""Compile a plain function with Numba when it is first called, as Numba is slow to load."""
+"""Compile a function with Numba at its first call, not on import: Numba is slow to load."""
 
 import functools
 import hashlib
@@ -12,7 +12,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def cached_jit(function: Callable[..., Any], **options: Any) -> Any:
-    """Numba's `njit`. The machine code is kept on disk, if any place for it can be written."""
+    """Compile with Numba's `njit`, and cache the machine code on disk if a folder is writable."""
     import numba
 
     try:
@@ -29,14 +29,15 @@ def _callable_from_compiled_code(helper: Callable[..., Any]) -> None:
 
 
 def compiled(*helpers: Callable[..., Any]) -> Callable[[F], F]:
-    """A decorator. `helpers` are the plain functions that the decorated one calls."""
+    """A decorator that compiles a function. `helpers` are the plain functions that it calls."""
 
     def decorate(function: F) -> F:
         @functools.cache
         def machine_code() -> Any:
             for helper in helpers:
                 _callable_from_compiled_code(helper)
-            # Numba notices edits to the function's own file only. The name tells it of the others.
+            # Numba refreshes its cache only when the function's own file changes. A hash of the
+            # helpers' files goes into the name, so that an edit to a helper also recompiles.
             sources = b"".join(Path(inspect.getfile(each)).read_bytes() for each in helpers)
             twin = FunctionType(
                 function.__code__, function.__globals__, closure=function.__closure__

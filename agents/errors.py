@@ -6,7 +6,18 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Input that Coordlab refuses. The message names the cause and, where it can, the fix."""
+    """Raised for input that Coordlab refuses. The message names the cause and, if known, the fix.
+
+    It is a `ValueError`. Raise it in your own learner, rule or model to show users a plain message
+    in place of a traceback.
+
+    >>> from coordlab.model import CoordinationModel, InputError
+    >>> try:
+    ...     CoordinationModel(learner="ljall", run_seed=1)
+    ... except InputError as error:
+    ...     print(error)
+    Unknown learner 'ljall'. Did you mean 'ljal'?
+    """
 
 
 def quoted(value: object) -> str:
@@ -26,7 +37,7 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
 
 
 def described(error: Exception) -> str:
-    """An error in one line. Ours need no name before their message."""
+    """An error as one line of text. The error's type comes first, unless it is an InputError."""
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 

@@ -12,22 +12,29 @@ T = TypeVar("T")
 
 
 class Sight(enum.Flag):
-    """What a learner is shown, besides its own action."""
+    """What a learner is shown of each play, besides its own action.
+
+    Combine the flags with `|`, and assign the result to the learner's class attribute `sees`.
+
+    >>> from coordlab.agents import Sight
+    >>> print(Sight.TEAM_REWARD | Sight.PARTNERS)
+    the team's reward, partners' actions
+    """
 
     NOTHING = 0
     TEAM_REWARD = enum.auto()
     PARTNERS = enum.auto()
-    """The actions of the agents that it watches."""
+    """The actions of the agents that the learner watches."""
     EVERYONE = enum.auto()
     """Every agent's action. The graph is then complete."""
     GROUP_REWARDS = enum.auto()
-    """What each group that it belongs to earned. A group is the agents of one constraint."""
+    """The reward of each group that the learner is in. A group is the agents of one constraint."""
     TABLES = enum.auto()
-    """The reward tables of its groups."""
+    """The reward tables of the learner's groups."""
     NEIGHBOURS = enum.auto()
-    """The actions of all who share a group with it. Those are then its partners."""
+    """The actions of all agents that share a group with the learner. They become its partners."""
     REWARD_KINDS = enum.auto()
-    """The distribution and the range of each of its groups' rewards, but not their means."""
+    """The type of distribution and the range of each group's reward, but not its mean."""
 
     def __str__(self) -> str:
         return ", ".join(_WORDS[each] for each in self) or "nothing"
@@ -46,10 +53,20 @@ _WORDS = {
 
 @dataclass(eq=False)
 class Option(Generic[T]):
-    """A constant of a method that users may set, like any parameter of a model.
+    """A setting of a learner or a rule, which users can set like any parameter of a model.
 
-    Write `optimism = Option(10.0, "Weight of the best reward.", 0, 100)` in the class, and read it
-    as `self.optimism`. Its type is that of the default; with a default of None it is a float.
+    Assign it to a class attribute, and read that attribute on an instance to get this run's value.
+    `default` also fixes the option's type; a default of None makes it an optional float. `help` is
+    the sentence that users see. `low` and `high` bound a number, and `choices` lists the words that
+    a text option accepts.
+
+    >>> from coordlab.agents import Option, ljal
+    >>> from coordlab.model import CoordinationModel
+    >>> class Hopeful(ljal.LocalJointActionLearner):
+    ...     optimism = Option(10.0, "Weight of the best reward.", 0, 100)
+    >>> model = CoordinationModel(learner=Hopeful, optimism=25, run_seed=1)
+    >>> model.member(1).optimism
+    25.0
     """
 
     default: T
@@ -59,13 +76,13 @@ class Option(Generic[T]):
     _: KW_ONLY
     choices: Sequence[str] = ()
     main: bool = False
-    """Whether the dashboard shows it among the first settings."""
+    """Whether the dashboard shows the option among its main settings."""
     name: str = ""
-    """What users call it, if not by the name of the attribute."""
+    """The option's name for users. By default, the name of the attribute."""
 
     def __post_init__(self) -> None:
         if not all(isinstance(each, str) for each in self.choices):
-            raise InputError("An option's choices are words. For numbers, give low and high.")
+            raise InputError("An option's choices must be words. For numbers, give low and high.")
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = self.name or name
@@ -79,21 +96,24 @@ class Method:
 
     name: ClassVar[str] = ""
     title: ClassVar[str] = ""
-    """Plain words for menus. It is not inherited."""
+    """The method's name in menus. Subclasses do not inherit it."""
     source: ClassVar[str] = ""
-    """The paper that it comes from."""
+    """The paper that the method comes from."""
     sees: ClassVar[Any] = ""
-    """What it is shown: for a learner a `Sight`, and otherwise in words."""
+    """What the method is shown: a `Sight` for a learner, and a phrase for any other method."""
     options: Mapping[str, Any] = {}
     """The value of each option in this run."""
 
     @classmethod
     @functools.cache
     def declared(cls) -> Mapping[str, Option[Any]]:
-        """Its options, by name. A subclass drops one by setting that attribute to a constant."""
+        """Return the method's options, by name.
+
+        A subclass can remove an inherited option by setting that attribute to a constant.
+        """
         members = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
         return {each.name: each for each in members.values() if isinstance(each, Option)}
 
     @classmethod
     def check_team(cls, sizes: Sequence[int]) -> None:
-        """Raise InputError if agents with these numbers of actions are too much for it."""
+        """Raise InputError if the team is too large. `sizes` is each agent's number of actions."""

@@ -1,4 +1,8 @@
-"""What an inspector shows, as plain data: facts, heat maps, bars and lines."""
+"""What an inspector shows, as plain data: facts, heat maps, bars and lines.
+
+The inspector is the part of the dashboard that looks inside an agent or a link. Return a list of
+panels from `Learner.inspect`, `Rule.inspect_agent` or `Rule.inspect_link` to add to it.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -16,7 +20,14 @@ def _rounded(values: ArrayLike) -> Any:
 
 
 def facts(title: str, rows: dict[str, object]) -> Panel:
-    """Named values."""
+    """Return a panel that lists `rows`, a dict from a name to a value, under `title`.
+
+    Values become text, and floats keep four significant digits.
+
+    >>> from coordlab.agents import panels
+    >>> panels.facts("Agent", {"Plays": 3, "Mean": 2 / 3})
+    {'kind': 'facts', 'title': 'Agent', 'rows': [['Plays', '3'], ['Mean', '0.6667']]}
+    """
     shown = [[k, f"{v:.4g}" if isinstance(v, float) else str(v)] for k, v in rows.items()]
     return {"kind": "facts", "title": title, "rows": shown}
 
@@ -28,7 +39,15 @@ def heatmap(
     values: ArrayLike,
     mark: tuple[int, int] | None = None,
 ) -> Panel:
-    """A table of numbers; NaN is an empty cell."""
+    """Return a panel that shows a table of numbers in colour, under `title`.
+
+    `values` has a row for each label in `rows` and a column for each label in `columns`. NaN is an
+    empty cell. `mark` is the row and column of a cell to highlight.
+
+    >>> from coordlab.agents import panels
+    >>> panels.heatmap("Q", ["a"], ["a", "b"], [[1.5, float("nan")]])["values"]
+    [[1.5, None]]
+    """
     return {
         "kind": "heatmap",
         "title": title,
@@ -40,12 +59,20 @@ def heatmap(
 
 
 def bars(title: str, labels: Sequence[str], values: ArrayLike) -> Panel:
-    """One bar for each label."""
+    """Return a panel with a bar for each of `labels`, whose length is the matching value.
+
+    >>> from coordlab.agents import panels
+    >>> panels.bars("Tries", ["a", "b"], [3, 1])
+    {'kind': 'bars', 'title': 'Tries', 'labels': ['a', 'b'], 'values': [3.0, 1.0]}
+    """
     return {"kind": "bars", "title": title, "labels": list(labels), "values": _rounded(values)}
 
 
 def lines(title: str, x_label: str, labels: Sequence[str], series: ArrayLike) -> Panel:
-    """One curve for each label."""
+    """Return a panel with a curve for each of `labels`, under `title`.
+
+    `series` has one row of values for each label. `x_label` names the horizontal axis.
+    """
     return {
         "kind": "lines",
         "title": title,
@@ -56,10 +83,13 @@ def lines(title: str, x_label: str, labels: Sequence[str], series: ArrayLike) ->
 
 
 def listing(items: Iterable[object]) -> str:
-    """Items in a row, for a fact."""
+    """Return the items as text, separated by commas, or "none" if there are no items."""
     return ", ".join(map(str, items)) or "none"
 
 
 def letter(action: int) -> str:
-    """The name of an action or a resource: a small letter, unlike agents and sides A and B."""
+    """Return the name of an action or a resource from its number: a to z, then a1, b1 and so on.
+
+    The letters are lower case, to differ from the dashboard's sides A and B.
+    """
     return chr(ord("a") + action % 26) + (str(action // 26) if action >= 26 else "")

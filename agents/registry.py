@@ -1,4 +1,4 @@
-"""Classes by name. One registration serves runs, sweeps and pages."""
+"""Look up classes by name. A registered class is available to runs, sweeps and the dashboard."""
 
 import re
 import sys
@@ -16,7 +16,7 @@ PLUGIN_FILES: dict[str, str] = {}
 
 
 class Registry(dict[str, T]):
-    """The learners, the rules or the models."""
+    """A dict from names to classes, such as all learners. An unknown name raises InputError."""
 
     def __init__(self, what: str) -> None:
         self.what = what
@@ -26,7 +26,18 @@ class Registry(dict[str, T]):
         raise unknown(self.what, name, self)
 
     def register(self, name: str) -> Callable[[Kind], Kind]:
-        """A class decorator that offers the class under this name."""
+        """Return a class decorator that registers the class under `name`, and leaves it usable.
+
+        Users can then choose the class by that name. The name may hold letters, digits, underscores
+        and hyphens. A name that belongs to another class raises InputError.
+
+        >>> from coordlab.agents import LEARNERS, ljal, register_learner
+        >>> @register_learner("my-ljal")
+        ... class MyLearner(ljal.LocalJointActionLearner):
+        ...     pass
+        >>> LEARNERS["my-ljal"] is MyLearner
+        True
+        """
         if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
             raise InputError(f"Register under a name of letters, digits and hyphens, not {name!r}.")
 
@@ -61,7 +72,11 @@ def origin(kind: type) -> str:
 
 
 def _defined_again(old: type, new: type) -> bool:
-    """A notebook cell may be run twice, and a file be both imported and loaded as a plugin."""
+    """Whether `new` is the same definition as `old`, run a second time, and so may replace it.
+
+    This happens when a notebook cell is run twice, or a file is both imported and loaded as a
+    plugin.
+    """
     twice_in_a_plugin = old.__module__ == new.__module__ and old.__module__ in PLUGIN_FILES
     same_place = (origin(old), old.__qualname__) == (origin(new), new.__qualname__)
     return same_place and not twice_in_a_plugin

@@ -9,7 +9,10 @@ COLDEST = 1e-6
 
 
 def boltzmann(values: Reals, temperature: float) -> Reals:
-    """Brys 2012, Eq. 4: Pr(a) ∝ exp(EV(a) / τ). At τ = 0, the best actions share it equally."""
+    """The probability of each action, by Brys 2012, Eq. 4: Pr(a) ∝ exp(EV(a) / τ).
+
+    At the temperature τ = 0, the best actions are equally likely and the others are never chosen.
+    """
     # Shifting the best value to 0 keeps the exponentials finite as the temperature falls.
     gaps = values - values.max()
     if temperature > 0:
@@ -25,5 +28,5 @@ def greedy(values: Reals) -> Reals:
 
 
 def pick(probabilities: Reals, draw: float) -> int:
-    """The action whose stretch of the unit interval holds `draw`."""
+    """Sample an action from `probabilities`, using `draw`, a uniform random number in [0, 1)."""
     return min(int(probabilities.cumsum().searchsorted(draw, "right")), len(probabilities) - 1)

@@ -1,4 +1,7 @@
-"""Variable elimination: the joint action that maximises a sum of tables, exactly."""
+"""Variable elimination: the joint action that maximises a sum of tables, exactly.
+
+A table's *scope* is the tuple of variables that the table depends on.
+"""
 
 import heapq
 import itertools
@@ -15,9 +18,10 @@ Scope = tuple[int, ...]
 def elimination_order(
     sizes: Sequence[int], scopes: Sequence[Scope], limit: int
 ) -> list[int] | None:
-    """An order that keeps every table within `limit` cells, or None if this search finds none.
+    """An order of elimination that keeps every table within `limit` cells; None if none is found.
 
-    Greedy: next is the variable whose removal links the fewest new pairs of its neighbours.
+    The search is greedy (the min-fill heuristic): it next eliminates the variable whose removal
+    adds the fewest new edges between that variable's neighbours.
     """
     near: list[set[int]] = [set() for _ in sizes]
     for scope in scopes:
@@ -26,7 +30,7 @@ def elimination_order(
 
     def cost(variable: int) -> tuple[float, int]:
         group = near[variable] | {variable}
-        if len(group) > 32 or math.prod(sizes[v] for v in group) > limit:  # NumPy's axis limit.
+        if len(group) > 32 or math.prod(sizes[v] for v in group) > limit:  # 32: NumPy's most axes.
             return math.inf, variable
         return sum(b not in near[a] for a, b in itertools.combinations(group, 2)), variable
 
@@ -58,7 +62,10 @@ def maximise(
     order: Sequence[int],
     report: Callable[[float], None] = lambda _share: None,
 ) -> list[int]:
-    """The best joint action, from tables of floats or of integers. `report` hears the progress."""
+    """The joint action with the largest sum of `tables`, which hold floats or integers.
+
+    `report` is called with the share of the work that is done.
+    """
     rank = {variable: place for place, variable in enumerate(order)}
     # Each table waits in the bucket of its first variable, with its axes in elimination order.
     buckets: dict[int, list[tuple[list[int], NDArray[Any]]]] = {variable: [] for variable in order}

@@ -1,4 +1,8 @@
-"""Ours, not the paper's: a team that fits the reward pair by pair, and samples its next play."""
+"""Ours, not the paper's: a team that estimates its reward as a sum of one table for each pair.
+
+It chooses by Thompson sampling: it draws plausible tables from the estimate, and plays the joint
+action that is best for the drawn tables.
+"""
 
 from collections.abc import Sequence
 from typing import Self
@@ -19,22 +23,34 @@ _EXACT_CELLS = 2**16
 
 
 def boldness(play: int, plays: int, settling: float) -> float:
-    """How far samples stray from the mean: fully at first, less while settling, and at last not."""
+    """How much the team explores, as a factor on a sample's distance from the posterior mean.
+
+    The factor is 1 at first, and falls to 0 over the last `settling` share of the plays.
+    """
     return max(0.0, min(1.0, (plays - 1 - play) / (settling * plays)))
 
 
 @register_learner("factored")
 class FactoredLearner(Learner):
-    """The first agent keeps the team's one estimate, and proposes the joint action for all."""
+    """The first agent keeps one estimate for the whole team, and proposes everyone's action."""
 
     title = "Factored (ours)"
     source = "ours"
     sees = Sight.TEAM_REWARD | Sight.EVERYONE
     cools = False
 
-    random_plays = Option(20, "Random plays before the estimate is used.", 1, 10**6)
-    refit_every = Option(5, "Plays between fits of how much each pair matters.", 1, 10**6)
-    settling = Option(0.3, "The last part of the run, in which exploring fades out.", 0.001, 1)
+    random_plays = Option(
+        20, "How many random plays the team makes before it uses its estimate.", 1, 10**6
+    )
+    refit_every = Option(
+        5,
+        "The team re-estimates how much each pair of agents matters after this many plays.",
+        1,
+        10**6,
+    )
+    settling = Option(
+        0.3, "The final share of the run, over which exploration fades to nothing.", 0.001, 1
+    )
 
     leader: Self
 
@@ -76,7 +92,7 @@ class FactoredLearner(Learner):
         return maximise(sizes, self.estimate.scopes, tables, self._order)
 
     def values(self) -> Reals:
-        """What each own action is estimated to add, given the rest of the proposal."""
+        """The estimated reward of each own action, if the others play as proposed."""
         estimate, proposal = self.leader.estimate, self.leader.proposal
         values = np.zeros(self.n_actions)
         if estimate.plays:

@@ -15,7 +15,7 @@ MOST_ROWS = 16
 
 
 def learner(agent: Learner, names: Names, temperature: float) -> list[Panel]:
-    """What any learner expects and how it will choose, and then its own panels."""
+    """The panels that all learners share (partners, probabilities, values), then its own panels."""
     actions = names.actions[agent.index]
     about: dict[str, object] = {"Watches": listing(names.agents[j] for j in agent.partners)}
     panels = [facts("", about | ({"Temperature": temperature} if agent.cools else {}))]
@@ -34,7 +34,7 @@ def q_table(
     visits: Sequence[int],
     frequencies: Sequence[Reals],
 ) -> list[Panel]:
-    """Q for the partners' most frequent joint actions, and how often each chose what."""
+    """Panels of Q for the partners' most frequent joint actions, and of each one's frequencies."""
     actions, others = names.actions[agent.index], [names.actions[j] for j in agent.partners]
     seen: dict[tuple[int, ...], int] = {}
     rows: dict[tuple[int, ...], Reals] = {}
@@ -63,7 +63,7 @@ def q_table(
 
 
 def interactions(index: int, names: Names, strengths: Reals) -> Panel:
-    """The agents that one agent seems to interact with most."""
+    """A bar chart of the agents whose estimated interaction with agent `index` is strongest."""
     others = [j for j in np.argsort(-strengths, kind="stable") if j != index][:MOST_ROWS]
     labels = [names.agents[j] for j in others]
     return bars("Estimated interaction with agent", labels, strengths[others])

@@ -27,62 +27,95 @@ class Briefing:
     plays: int
     rng: np.random.Generator
     holders: Sequence[Agent] = ()
-    """In the workshop, the agents that hold the learners. A learner is then no agent itself."""
+    """In the workshop, the Mesa agent that owns each learner. The learners are then not registered
+    as Mesa agents themselves.
+    """
 
 
 class Group(NamedTuple):
-    """The agents of one constraint, by index."""
+    """A group: the agents that share one constraint, given by their indices."""
 
     agents: tuple[int, ...]
     table: Reals | None
-    """Its reward for their actions, one axis each. Only with `Sight.TABLES`."""
+    """The reward of each joint action, with one axis per agent. None without `Sight.TABLES`."""
     number: int = 0
-    """Its place among the problem's groups."""
+    """The group's index in the problem's list of groups."""
     kind: "RewardKind | None" = None
-    """Only with `Sight.REWARD_KINDS`."""
+    """The distribution of the group's reward. None without `Sight.REWARD_KINDS`."""
 
 
 class RewardKind(NamedTuple):
-    """What sort of number a group pays."""
+    """The distribution and range of a group's reward."""
 
     distribution: str
     """`fixed`, `bernoulli`, `poisson`, `normal` or `coin`."""
     span: float
-    """The range of its rewards; of nearly all of them, if they have no bounds."""
+    """The highest reward minus the lowest. If rewards are unbounded, a range that holds most."""
     sign: int = 1
-    """-1 if what is drawn is a cost, which learners see with a minus sign."""
+    """-1 if the random number is a cost, which learners see with a minus sign. Otherwise 1."""
 
 
 class Observation(NamedTuple):
-    """What one learner is shown of one play. Higher rewards are always better."""
+    """What one learner is shown of one play. Higher rewards are always better.
+
+    `action` is the learner's own action, and `partner_actions` holds the action of each of its
+    `partners`, in that order. Actions are numbered from 0. `Learner.observe` receives one
+    observation after every play.
+    """
 
     action: int
     partner_actions: tuple[int, ...]
     reward: float
-    """The team's; NaN without `Sight.TEAM_REWARD`."""
+    """The team's reward. It is NaN unless the learner sees `Sight.TEAM_REWARD`."""
     group_rewards: tuple[float, ...] = ()
-    """One for each of the learner's `groups`. Only with `Sight.GROUP_REWARDS`."""
+    """The reward of each of the learner's `groups`. Empty without `Sight.GROUP_REWARDS`."""
 
 
 class Names(NamedTuple):
-    """For inspectors: what each agent is called, and each of its actions."""
+    """The display names of the agents and of each agent's actions, for the inspector."""
 
     agents: Sequence[str]
     actions: Sequence[Sequence[str]]
 
 
 class Learner(Agent, Method):
-    """An agent in a team. A new learner defines `forget`, `values` and `learn`."""
+    """An agent that learns which action to play in a team. Subclass it to add a learner.
+
+    A new learner defines `forget`, `values` and `learn`. In each play the model turns `values` into
+    Boltzmann probabilities, samples an action, and passes the team's reward to `learn`.
+
+    The model creates the learners: it passes itself, the agent's `index` in the team (from 0), and
+    a `briefing` with the numbers of actions, the options, the number of plays and a seeded
+    generator `rng`. A learner can read `n_actions`, and `partners`, the indices of the agents that
+    it watches. The class attribute `sees` declares what the learner is shown.
+
+    >>> import numpy as np
+    >>> from coordlab.agents import Learner
+    >>> from coordlab.model import CoordinationModel
+    >>> class LastReward(Learner):
+    ...     def forget(self):
+    ...         self.last = np.zeros(self.n_actions)
+    ...     def values(self):
+    ...         return self.last
+    ...     def learn(self, action, partner_actions, reward):
+    ...         self.last[action] = reward
+    >>> model = CoordinationModel(problem="climbing", learner=LastReward, run_seed=1)
+    >>> model.run_model()
+    >>> model.metrics()["reward"]
+    5.0
+    """
 
     sees: ClassVar[Sight] = Sight.TEAM_REWARD | Sight.PARTNERS
     scaled: ClassVar[bool] = True
     """Whether the rewards of a user's problem are rescaled to suit the paper's temperatures."""
     cools: ClassVar[bool] = True
-    """Whether it uses the temperature."""
+    """Whether the learner uses the model's temperature, which falls after each play."""
     engine: ClassVar[str] = ""
-    """The compiled engine that plays just this class, if any. It is not inherited."""
+    """The name of the compiled engine that can run this class, if any. Subclasses do not inherit
+    it, because the engine would ignore the methods that they override.
+    """
     rounds = 0
-    """Of messages before each play. See `send` and `receive`."""
+    """How many rounds of messages come before each play. See `send` and `receive`."""
 
     def __init_subclass__(cls) -> None:
         cls.engine = vars(cls).get("engine", "")
@@ -96,17 +129,17 @@ class Learner(Agent, Method):
         self.n_actions = briefing.sizes[index]
         self.partners: tuple[int, ...] = ()
         self.groups: tuple[Group, ...] = ()
-        """Those that it belongs to, if it sees their rewards or their tables."""
+        """The groups that the agent belongs to. Empty unless it sees their rewards or tables."""
         self.action: int | None = None
 
     @classmethod
     def team(cls, model: mesa.Model, briefing: Briefing) -> Sequence[Self]:
-        """One agent for each variable."""
+        """Create the team, and return its learners: one for each variable of the problem."""
         return [cls(model, index, briefing) for index in range(len(briefing.sizes))]
 
     @classmethod
     def forced_graph(cls) -> str | None:
-        """The only graph that fits what it sees, unless any does."""
+        """The name of the coordination graph that `sees` requires, or None if any graph will do."""
         if Sight.EVERYONE in cls.sees:
             return "complete"
         if Sight.NEIGHBOURS in cls.sees:
@@ -115,49 +148,59 @@ class Learner(Agent, Method):
 
     @classmethod
     def notes(cls, sizes: tuple[int, ...], groups: tuple[tuple[int, ...], ...]) -> list[str]:
-        """What users should know of how it treats a problem of this shape. It may also refuse."""
+        """Return notes for the user on how this learner treats a problem of this shape.
+
+        `sizes` gives each agent's number of actions, and `groups` the agents of each constraint.
+        Raise InputError to refuse the problem.
+        """
         return []
 
     def forget(self) -> None:
-        """Start with no knowledge, for the present `partners`."""
+        """Reset all that was learned. This is called at the start, and when `partners` change."""
         raise NotImplementedError
 
     def values(self) -> Reals:
-        """What the agent expects from each of its actions."""
+        """Return an array with the expected reward of each of the agent's `n_actions` actions."""
         raise NotImplementedError
 
     def learn(self, action: int, partner_actions: tuple[int, ...], reward: float) -> None:
-        """Take in one play."""
+        """Learn from one play: the agent's own action, its partners' actions and the reward."""
         raise NotImplementedError
 
     def observe(self, seen: Observation) -> None:
-        """Take in one play. Define this in place of `learn` to use the groups' rewards."""
+        """Learn from one play's `Observation`. By default this calls `learn`.
+
+        Override this method in place of `learn` to use the rewards of the agent's groups.
+        """
         self.learn(seen.action, seen.partner_actions, seen.reward)
 
     def send(self) -> Mapping[int, Any]:
-        """One round's messages, by the index of the partner that each is for."""
+        """Return this round's messages, as a dict from a partner's index to its message."""
         return {}
 
     def receive(self, messages: Mapping[int, Any]) -> None:
-        """Take in one round's messages, by the index of the sender."""
+        """Receive this round's messages, as a dict from the sender's index to its message."""
 
     def inspect(self, names: Names) -> list[Panel]:
-        """What the inspector shows besides the values and the probabilities."""
+        """Return the panels that the inspector shows below the values and the probabilities.
+
+        `names` holds the display names of the agents and of their actions.
+        """
         return []
 
     def probabilities(self, temperature: float) -> Reals:
-        """The chance of each action at the next play."""
+        """Return the probability of each action at the next play: by default, Boltzmann's."""
         values = self._one_for_each_action("values", self.values())
         if not math.isfinite(values.max()):
             raise self.fault(f"values() must be finite numbers, not {quoted(values.tolist())}")
         return boltzmann(values, temperature)
 
     def choose(self, temperature: float, draw: float) -> int:
-        """Pick an action, given a uniform random number."""
+        """Return an action sampled from `probabilities`. `draw` is uniform in [0, 1)."""
         return pick(self.checked_probabilities(temperature), draw)
 
     def act(self, temperature: float, draw: float) -> int:
-        """Choose, and make sure that the choice is an action."""
+        """Call `choose`, check that the result is a valid action, and store and return it."""
         action = self.choose(temperature, draw)
         if not (isinstance(action, int | np.integer) and 0 <= action < self.n_actions):
             raise self.fault(
@@ -167,14 +210,14 @@ class Learner(Agent, Method):
         return self.action
 
     def watch(self, partners: Iterable[int], past: Iterable[Observation] = ()) -> None:
-        """Take these partners, and rebuild the estimates from the plays so far."""
+        """Watch the agents with these indices: call `forget`, then relearn from `past` plays."""
         self.partners = tuple(partners)
         self.forget()
         for seen in past:
             self.observe(seen)
 
     def checked_probabilities(self, temperature: float) -> Reals:
-        """`probabilities`, or an error if they are none."""
+        """Return `probabilities`, or raise InputError if they are not a valid distribution."""
         chances = self._one_for_each_action("probabilities", self.probabilities(temperature))
         if not (chances.min() >= 0 and abs(chances.sum() - 1) < 1e-6):
             raise self.fault(
@@ -190,7 +233,7 @@ class Learner(Agent, Method):
         raise self.fault(f"{method}() must return {self.n_actions} numbers, not {quoted(given)}")
 
     def fault(self, reason: str) -> InputError:
-        """An error that names this learner."""
+        """Return an InputError whose message names this learner and agent, and gives `reason`."""
         name = vars(type(self)).get("name", type(self).__name__)
         return InputError(f"The learner {name!r}, agent {self.unique_id}: {reason}.")
 
@@ -198,7 +241,7 @@ class Learner(Agent, Method):
 def shown_to(
     learner: Learner, actions: Any, reward: float, group_rewards: Iterable[float] = ()
 ) -> Observation:
-    """The part of a play that a learner may see. `actions` gives each agent's by index."""
+    """The part of a play that a learner may see. `actions[i]` is the action of agent i."""
     return Observation(
         actions[learner.index],
         tuple(actions[j] for j in learner.partners),
@@ -208,4 +251,6 @@ def shown_to(
 
 
 LEARNERS: Registry[type[Learner]] = Registry("learner")
+"""Every registered learner class, by the name that the parameter `learner` takes."""
 register_learner = LEARNERS.register
+"""A class decorator: `@register_learner("name")` adds a learner to `LEARNERS`."""

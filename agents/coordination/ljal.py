@@ -1,11 +1,12 @@
 """Local Joint Action Learners (Brys et al. 2012, section 3.1).
 
-| in the paper | here |
-| Eq. 1, the update of Q | `updated_q` |
-| Eq. 2, a partner's frequencies | `frequencies` |
-| Eq. 3, the product over partners | `log_product` |
-| Eq. 3, the sum over joint actions | `expected_over_seen`, `expected_over_all` |
-| Eq. 4, the choice | `choice.boltzmann`, which every learner inherits |
+Where to find the paper's equations:
+
+- Eq. 1, the update of Q: `updated_q`.
+- Eq. 2, a partner's action frequencies: `frequencies`.
+- Eq. 3, the product over partners: `log_product`.
+- Eq. 3, the sum over joint actions: `expected_over_seen` and `expected_over_all`.
+- Eq. 4, the choice of an action: `choice.boltzmann`, which every learner uses by default.
 """
 
 from collections.abc import Mapping, Sequence
@@ -22,19 +23,21 @@ from coordlab.agents.panels import Panel
 
 
 class Estimation(NamedTuple):
-    """What the paper leaves open. The defaults are ours."""
+    """The details of learning Q that the paper leaves open. The defaults are our choices."""
 
     skip_unseen: bool = True
-    """Read Eq. 3 as the sentence under it does (true), or as the formula does (false)."""
+    """Whether the expected value skips the joint actions not yet seen, as the sentence under Eq. 3
+    says. If false, they count with the value `first_q`, as in the formula itself.
+    """
     step_size: float = 0.0
     """Alpha in Eq. 1; 0 stands for the sample average, 1 / visits."""
     first_q: float = 0.0
     frequency_prior: float = 0.0
-    """Imagined plays of every action, before the first real one."""
+    """The count that each action of each partner starts with, before any real play."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Estimation":
-        """From the options of an LJAL."""
+        """Build the settings from the options of a `LocalJointActionLearner`."""
         first_q, prior = options["first_q"], options["frequency_prior"]
         return cls(options["unseen"] == "skip", options["step_size"] or 0.0, first_q, prior)
 
@@ -62,13 +65,13 @@ def log_product(counts: Sequence[Reals], partner_actions: NDArray[np.int16]) -> 
 
 
 def expected_over_seen(q: Reals, log_weights: Reals) -> float:
-    """Eq. 3 as its sentence reads: EV = Σ Q Π F / Σ Π F, over the cells seen so far."""
+    """Eq. 3 as the paper's text describes it: EV = Σ Q Π F / Σ Π F, over seen joint actions."""
     weights = np.exp(log_weights - log_weights.max())
     return float(q @ weights / weights.sum())
 
 
 def expected_over_all(q: Reals, log_weights: Reals, first_q: float) -> float:
-    """Eq. 3 as its formula reads: EV = Σ Q Π F over all cells, an unseen one at its first Q."""
+    """Eq. 3 as printed: EV = Σ Q Π F over all joint actions. Unseen ones have Q = `first_q`."""
     return first_q + float((q - first_q) @ np.exp(log_weights))
 
 
@@ -90,7 +93,7 @@ class JointActionValues:
         self.visits: list[int] = []
 
     def learn(self, cell: tuple[int, ...], reward: float) -> None:
-        """Take in one play."""
+        """Update Q for the joint action `cell` (Eq. 1), and count each partner's action."""
         row = self._rows.setdefault(cell, len(self._rows))
         if row == len(self.q):
             self.cells = np.vstack([self.cells, np.array(cell, np.int16)])
@@ -104,7 +107,11 @@ class JointActionValues:
         self.mean_reward = updated_q(self.mean_reward, reward, 1 / self.plays)
 
     def expected_values(self) -> Reals:
-        """Eq. 3 for each own action. Ours: skipping, an untried one is worth the mean reward."""
+        """The expected value (Eq. 3) of each of the agent's own actions.
+
+        Ours: if unseen joint actions are skipped, an action that the agent has never tried has no
+        terms to sum. We give it the mean of all rewards so far.
+        """
         log_weights = log_product(self.counts, self.cells[:, 1:])
         values = np.full(self.n_actions, self.mean_reward)
         for action in range(self.n_actions):
@@ -119,7 +126,11 @@ class JointActionValues:
 
 @register_learner("ljal")
 class LocalJointActionLearner(Learner):
-    """An independent learner with no partners, and a JAL with all of them."""
+    """Learns Q for the joint actions of itself and its partners.
+
+    With no partners this is an independent learner. With every other agent as a partner it is a
+    joint action learner (JAL).
+    """
 
     title = "Local joint action (LJAL)"
     source = "Brys et al. 2012"
@@ -132,8 +143,10 @@ class LocalJointActionLearner(Learner):
         main=True,
     )
     step_size = Option(None, "A constant step size (alpha); none for the sample average.", 1e-6, 1)
-    first_q = Option(0.0, "Q before a joint action is first seen.", -1e9, 1e9)
-    frequency_prior = Option(0.0, "Imagined plays of each partner's every action.", 0, 1e6)
+    first_q = Option(0.0, "The Q-value of a joint action that has not been seen yet.", -1e9, 1e9)
+    frequency_prior = Option(
+        0.0, "The count that each action of each partner starts with, before any real play.", 0, 1e6
+    )
 
     def forget(self) -> None:
         sizes = [self.briefing.sizes[j] for j in self.partners]

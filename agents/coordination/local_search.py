@@ -1,4 +1,4 @@
-"""A good joint action for pairwise tables that are too wide for variable elimination."""
+"""Local search over pairwise tables, for when variable elimination would need too much memory."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,10 @@ def climb(
     start: Sequence[int],
     rng: np.random.Generator,
 ) -> list[int]:
-    """Let each agent in turn give its best reply, from `start` and from random joint actions."""
+    """Return the best joint action found by hill climbing from `start` and from random starts.
+
+    In each sweep, every agent in turn switches to its best response to the others' actions.
+    """
     first = np.cumsum([0, *sizes])
     own = np.zeros(first[-1])
     joint = np.zeros((first[-1], first[-1]))  # A row and a column for every agent's every action.

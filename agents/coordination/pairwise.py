@@ -18,9 +18,9 @@ from coordlab.agents.coordination.choice import Reals
 from coordlab.agents.errors import InputError
 
 MAX_CELLS = 20_000
-"""Of all tables together: 50 agents with 4 actions."""
+"""The limit on the cells of all tables together. It allows 50 agents with 4 actions each."""
 MAX_PLAYS = 1_000
-"""The estimate rests on this many distinct joint actions at most, the latest ones."""
+"""The estimate uses at most this many distinct joint actions. It drops the oldest first."""
 
 _NOISE_FLOOR = 1e-4  # As a share of the rewards' variance.
 
@@ -29,13 +29,13 @@ _thread_pools = functools.cache(ThreadpoolController)
 
 
 def one_thread() -> AbstractContextManager[object]:
-    """Keep BLAS to one thread: with more, its rounding would depend on the machine's cores."""
+    """Limit linear algebra (BLAS) to one thread, so that rounding is the same on any core count."""
     limit: AbstractContextManager[object] = _thread_pools().limit(limits=1)
     return limit
 
 
 def check_size(sizes: Sequence[int], who: str) -> None:
-    """Refuse a team too large for a table for every pair."""
+    """Raise InputError if a table for every pair of agents would need more than `MAX_CELLS`."""
     cells = (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
     if cells > MAX_CELLS:
         raise InputError(
@@ -63,7 +63,9 @@ class PairwiseEstimate:
         self.plays = 0
 
     def observe(self, actions: Sequence[int], reward: float) -> None:
-        """Add a play. Repeats of a joint action merge into a count, a mean and a scatter."""
+        """Add a play. For each joint action we keep only the count, the mean reward and the
+        scatter, which is the sum of squared deviations from that mean.
+        """
         count, mean, scatter = self._seen.pop(tuple(actions), (0, reward, 0.0))
         moved = mean + (reward - mean) / (count + 1)
         self._seen[tuple(actions)] = (
@@ -76,7 +78,7 @@ class PairwiseEstimate:
         self.plays += 1
 
     def refit(self, rounds: int) -> None:
-        """Improve the variance of each table, and the noise."""
+        """Re-estimate each table's prior variance and the noise variance, in `rounds` steps."""
         features, counts, rewards, spread = self._data()
         scatter = sum(each[2] for each in self._seen.values()) / spread**2
         for _ in range(rounds):
@@ -84,7 +86,8 @@ class PairwiseEstimate:
             cells = fit(rewards)
             known = np.add.reduceat(determined(), self._starts)
             squares = np.add.reduceat(cells**2, self._starts)
-            # Half an imagined cell of typical size keeps a table from vanishing on thin evidence.
+            # Add half an imaginary cell of typical variance. Otherwise a table's variance could
+            # shrink to zero after only a few plays.
             typical = np.median(self._variances[:-1])
             self._variances[:-1] = ((squares + 0.5 * typical) / (known + 0.5))[:-1].clip(1e-9)
             misfit = counts @ (rewards - features @ cells) ** 2 + scatter
@@ -107,7 +110,11 @@ class PairwiseEstimate:
         return [piece.reshape(shape) for piece, shape in zip(pieces, self._shapes, strict=False)]
 
     def interactions(self) -> Reals:
-        """For each pair, the spread of what neither agent's action explains alone."""
+        """A matrix of how strongly each pair of agents interacts.
+
+        An entry is the standard deviation of the pair's table, after subtracting the effect that
+        each agent's action has alone (the row and column means).
+        """
         strengths = np.zeros((len(self.sizes), len(self.sizes)))
         if self.plays:
             for scope, table in zip(self.scopes, self.tables(), strict=True):
@@ -117,7 +124,9 @@ class PairwiseEstimate:
         return strengths + strengths.T
 
     def _data(self) -> tuple[sparse.csr_array, Reals, Reals, float]:
-        """One-hot features, counts, and mean rewards standardised by the returned spread."""
+        """The regression data: one-hot features and a count for each joint action seen, the
+        standardised mean rewards, and the standard deviation that they were divided by.
+        """
         actions = np.array(list(self._seen))
         counts, means, _ = np.array(list(self._seen.values())).T
         columns = np.tile(self._starts, (len(actions), 1))
@@ -131,9 +140,11 @@ class PairwiseEstimate:
     def _posterior(
         self, features: sparse.csr_array, counts: Reals
     ) -> tuple[Callable[[Reals], Reals], Callable[[], Reals]]:
-        """A map from rewards to mean cells, and one giving how far the data decide each cell.
+        """Two functions. The first maps rewards to the posterior mean of every cell. The second
+        tells how far the data, and not the prior, determine each cell, from 0 to 1.
 
-        The system is solved over plays or over cells, whichever are fewer.
+        The linear system has a row for each joint action seen or for each cell, whichever is
+        smaller.
         """
         prior = np.repeat(self._variances, self._cells)
         precision = counts / self._noise

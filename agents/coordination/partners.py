@@ -21,12 +21,16 @@ MAX_ACTIONS = 100_000
 
 
 class Seeker(Agent, Method):
-    """In each step it may `explore` the problem, must `choose` partners, and may `learn`."""
+    """An agent of the graph-learning model, which chooses the partners that it will watch.
+
+    In each step the model calls `explore` and `observe` for each probe, then `choose`, and then
+    `learn` if `sees_trials` is true.
+    """
 
     sees_trials: ClassVar[bool] = False
-    """Whether it is told how teams did on the chosen graph."""
+    """Whether the agent is told the reward that teams earned on the chosen graph."""
     probes: Any = 0
-    """Plays in each step, of which it sees every action and the reward."""
+    """How many probes a step has. A probe is a play whose actions and reward all agents see."""
 
     def __init__(
         self, model: mesa.Model, sizes: Sequence[int], limit: int, options: Mapping[str, Any]
@@ -37,25 +41,27 @@ class Seeker(Agent, Method):
 
     @classmethod
     def defaults(cls, values: Mapping[str, Any], own_problem: bool) -> dict[str, Any]:
-        """Defaults that follow from the run's other parameters. It may also refuse those."""
+        """Defaults that depend on the run's other parameters. Raises InputError if those are
+        unsuitable for this method.
+        """
         return {}
 
     def explore(self, draw: float) -> int:
-        """Its action in a probe: any, with equal chance."""
+        """The agent's action in a probe. All of its actions are equally likely."""
         return int(draw * self.sizes[self.index])
 
     def observe(self, actions: Sequence[int], reward: float) -> None:
-        """Take in a probe."""
+        """Learn from a probe's joint action and reward."""
 
     def choose(self, draw: float) -> None:
         """Set `partners`."""
         raise NotImplementedError
 
     def learn(self, reward: float) -> None:
-        """Take in the teams' mean result on the chosen graph."""
+        """Learn from the mean reward that the trial teams earned on the chosen graph."""
 
     def favour(self) -> Reals:
-        """For pictures: how strongly it leans towards watching each agent, from 0 to 1."""
+        """For drawing: how strongly this agent prefers to watch each agent, from 0 to 1."""
         return np.zeros(len(self.sizes))
 
     def inspect(self, names: Names) -> list[Panel]:
@@ -68,15 +74,23 @@ SEEKERS: Registry[type[Seeker]] = Registry("method")
 
 @SEEKERS.register("bandit")
 class PartnerChooser(Seeker):
-    """An independent learner whose action is a tuple of agents."""
+    """An independent learner whose action is a choice of partners: a tuple of agents."""
 
     title = "Bandit (the paper's)"
     source = "Brys et al. 2012, section 5.1"
     sees = "how teams did on the chosen graph"
     sees_trials = True
 
-    meta_temperature = Option(1000.0, "The bandit's first temperature.", 0, 1e12)
-    meta_cooling = Option(0.994, "Factor on it after each step; derived for files.", 0, 1)
+    meta_temperature = Option(
+        1000.0, "The first temperature of the bandit that chooses partners.", 0, 1e12
+    )
+    meta_cooling = Option(
+        0.994,
+        "meta_temperature is multiplied by this after each step. For a problem file, the default "
+        "depends on the run's length.",
+        0,
+        1,
+    )
 
     def __init__(self, *briefing: Any) -> None:
         super().__init__(*briefing)
@@ -92,33 +106,34 @@ class PartnerChooser(Seeker):
                 f"tuples of partners, more than {MAX_ACTIONS:,}. Lower max_partners, or use "
                 "method=discover."
             )
-        # A user's problem gets the same fall as the paper's, over this run's length.
+        # For a user's problem, the temperature falls as far over this run as it does over the
+        # paper's 1,500 steps.
         return {"meta_cooling": 0.994 ** (1500 / values["steps"])} if own_problem else {}
 
     @property
     def temperature(self) -> float:
-        """For the next choice."""
+        """The temperature for the next choice of partners."""
         return max(self.meta_temperature * self.meta_cooling**self.plays, COLDEST)
 
     def partners_of(self, action: int) -> tuple[int, ...]:
-        """The agents that an action names. The agent itself and repeats drop out."""
+        """The partners that an action stands for, without repeats and without the agent itself."""
         n = len(self.sizes)
         named = {action // n**place % n for place in range(self.limit)}
         return tuple(sorted(named - {self.index}))
 
     def choose(self, draw: float) -> None:
-        """Pick partners by Eq. 4."""
+        """Pick partners by the Boltzmann choice of Eq. 4."""
         self.action = pick(boltzmann(self.q, self.temperature), draw)
         self.partners = self.partners_of(self.action)
 
     def learn(self, reward: float) -> None:
-        """Eq. 1. Ours: the sample average."""
+        """Update Q by Eq. 1. Ours: the step size is 1 / visits, which gives the sample average."""
         self.plays += 1
         self.visits[self.action] += 1
         self.q[self.action] = updated_q(self.q[self.action], reward, 1 / self.visits[self.action])
 
     def favour(self) -> Reals:
-        """How far its chance of watching each agent has come from blind luck towards certainty."""
+        """The probability of watching each agent, rescaled: 0 at chance level, 1 if certain."""
         n, chances = len(self.sizes), boltzmann(self.q, self.temperature)
         named = np.sort(np.indices((n,) * self.limit).reshape(self.limit, -1), axis=0)
         new = np.diff(named, axis=0, prepend=-1) > 0
@@ -142,20 +157,20 @@ class PartnerChooser(Seeker):
 class Discoverer(Seeker):
     """Acts at random, and watches the agents that it seems to interact with most.
 
-    All see the same plays, so the first agent keeps one estimate for all.
+    All agents see the same plays, so the first agent keeps one estimate for the whole team.
     """
 
     title = "Discovery (ours)"
     source = "ours"
     sees = "everyone's random plays, and their reward"
 
-    probes = Option(20, "Random plays in each step of discover.", 1, 1000)
+    probes = Option(20, "How many random plays the team makes in each step.", 1, 1000)
 
     def __init__(self, *briefing: Any) -> None:
         super().__init__(*briefing)
         self.leader: Discoverer = next(iter(self.model.agents))
         self.evidence = np.zeros(len(self.sizes))
-        """How strongly it seems to interact with each agent."""
+        """The estimated strength of this agent's interaction with each agent."""
         if self is self.leader:
             self.estimate = PairwiseEstimate(self.sizes)
 

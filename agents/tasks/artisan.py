@@ -16,7 +16,7 @@ from coordlab.agents.tasks.worker import Worker
 
 
 class Artisan(Worker):
-    """Has several skills, and is tooled for one at a time."""
+    """A worker with several skills (resources), of which it offers only one in each play."""
 
     def __init__(
         self,
@@ -30,10 +30,10 @@ class Artisan(Worker):
         self.skills = tuple(skills)
         self.action = 0
         self.learner: Learner | None = None
-        """A newcomer gets one when the next play begins."""
+        """None for an agent that has just joined. It gets a learner when the next play begins."""
 
     def leaders(self, limit: int) -> list[Worker]:
-        """Whom to watch: peers and superiors, oldest links first."""
+        """The agents to watch: up to `limit` of its peers and superiors, oldest links first."""
         return [each for each, kind in self.neighbours.items() if kind != SUBORDINATE][:limit]
 
     def retool(self, temperature: float, draw: float) -> None:
@@ -52,7 +52,7 @@ class Independent(LocalJointActionLearner):
 
 
 class OneSkill(Learner):
-    """`learning=none`: it keeps its first skill."""
+    """`learning=none`: the agent always offers its first skill."""
 
     title = "Keep one skill"
     name = "none"

@@ -1,4 +1,4 @@
-"""What Learn-Adapt is compared with."""
+"""The baseline rules that Learn-Adapt is compared with."""
 
 from coordlab.agents.method import Option
 from coordlab.agents.tasks.learn_adapt import Bargaining
@@ -9,12 +9,21 @@ from coordlab.agents.tasks.worker import Worker
 
 @register_rule("k-adapt")
 class KAdapt(PairRule):
-    """Our reconstruction of Kota, Gibbins and Jennings 2009: the initiator decides alone."""
+    """Our reconstruction of Kota, Gibbins and Jennings 2009.
+
+    The agent whose turn it is decides alone, and has to guess the other agent's costs.
+    """
 
     title = "K-Adapt"
     source = "Kota et al. 2009, reconstructed"
 
-    asked = Option(10, "Random strangers that an agent considers.", 0, 1000, name="strangers")
+    asked = Option(
+        10,
+        "How many random strangers (agents it has no link to) an agent considers in a round.",
+        0,
+        1000,
+        name="strangers",
+    )
 
     def candidates(self, agent: Worker) -> list[Worker]:
         return [*agent.neighbours, *self.strangers(agent, self.asked)]
@@ -24,7 +33,10 @@ class KAdapt(PairRule):
         return states[best_jointly(self.gains(agent.costs(other, states)), self.gains(guessed))]
 
     def guess_cost(self, agent: Worker, other: Worker, state: Relation) -> float:
-        """The other's cost if `agent` were its `state`, judged by the tokens it handed over."""
+        """Guess `other`'s cost per window if `agent` had the relation `state` to it.
+
+        `agent` cannot see the other's history, so it counts only the tokens that `other` sent it.
+        """
         quotes = agent.quotes_to(other, state)
         handed = agent.history.handed.get(other.unique_id, [])
         sending = sum(min(agent.search_cost, quotes[resource]) for resource in handed)
@@ -33,7 +45,7 @@ class KAdapt(PairRule):
 
 @register_rule("greedy")
 class Greedy(Bargaining):
-    """Learn-Adapt with the exact best joint gain in place of Algorithm 1."""
+    """Learn-Adapt without Algorithm 1's Q-learning: a pair simply takes its largest joint gain."""
 
     title = "Greedy"
 
@@ -44,7 +56,7 @@ class Greedy(Bargaining):
 
 @register_rule("random")
 class RandomRewiring(Rule):
-    """Now and then an agent trades a random link for one of the same kind to a stranger."""
+    """Sometimes an agent drops a random link, and forms one of the same kind with a stranger."""
 
     title = "Rewire at random"
     sees = "nothing"
@@ -77,7 +89,7 @@ class Static(Rule):
 
 @register_rule("central")
 class Central(Static):
-    """The network lies idle: the model hands each subtask straight to the best holder."""
+    """No link is used: a central dispatcher gives each subtask to whoever would finish it first."""
 
     title = "Central dispatcher"
     source = "Ye et al. 2012"

@@ -11,26 +11,30 @@ Reals = NDArray[np.float64]
 
 
 class Posted(NamedTuple):
-    """Each agent has a *seat*, which is its row in every array but `links`."""
+    """The board's arrays. Each agent has a *seat*: its row number in every array except `links`."""
 
     spans: Integers
     """Where the agent's rows in `links` start and end."""
     links: Integers
-    """A neighbour's seat, and what that neighbour is to the agent."""
+    """One row per link: the neighbour's seat, and the neighbour's `Relation` to the agent."""
     heights: NDArray[np.int64]
-    """A superior's is always above its subordinates', which cuts searches short."""
+    """A number for each agent that is always higher for a superior than for its subordinates. A
+    search down the hierarchy uses it to skip agents that cannot lie on the path.
+    """
     fees: Reals
-    """By resource. It is infinite for one that the agent lacks."""
+    """Each agent's fee for each resource. The fee is infinite if the agent lacks the resource."""
     quotes: Reals
-    """By what the agent is to a sender, then by resource: the price of sending there."""
+    """The price of sending a token to an agent, by its seat, its relation to the sender, and the
+    token's resource.
+    """
 
 
 Arrays = tuple[Any, ...]
-"""The same as a plain tuple, which compiled code accepts in a third of the time."""
+"""A `Posted` as a plain tuple. Passing that to compiled code takes a third of the time."""
 
 
 class Board:
-    """Hands out seats, and makes room for links."""
+    """Owns the arrays: it gives each agent a seat, and enlarges the arrays when they are full."""
 
     def __init__(self, resources: int) -> None:
         spans, links = np.zeros((2, 1, 2), np.int32)
@@ -42,7 +46,7 @@ class Board:
     def _hang(self, posted: Posted) -> None:
         self.posted, self.arrays = posted, tuple(posted)
         self.flat_quotes = posted.quotes.data.cast("B").cast("d")
-        """The same quotes in one row, from which Python reads faster."""
+        """A flat view of `quotes`, which Python indexes faster than a NumPy array."""
 
     def __getstate__(self) -> tuple[Posted, list[int], int]:
         return self.posted, self._vacant, self._written
@@ -52,7 +56,7 @@ class Board:
         self._hang(posted)
 
     def take_seat(self) -> int:
-        """A seat with no links, which quotes nothing."""
+        """Return a free seat. It starts with no links, and with infinite fees and quotes."""
         if not self._vacant:
             seats = len(self.posted.spans)
             self._vacant = list(reversed(range(seats, 2 * seats)))
@@ -66,7 +70,9 @@ class Board:
         self._vacant.append(seat)
 
     def post_links(self, seat: int, links: Sequence[tuple[int, int]]) -> list[int]:
-        """Replace an agent's links, and tell where each neighbour's `flat_quotes` start."""
+        """Replace an agent's links. Returns where each neighbour's quotes to this agent start in
+        `flat_quotes`.
+        """
         if self._written + len(links) > len(self.posted.links):
             self._pack(room=len(links))
         start, self._written = self._written, self._written + len(links)
@@ -77,7 +83,7 @@ class Board:
         return [(other * states + relation) * resources for other, relation in links]
 
     def _pack(self, room: int) -> None:
-        """Drop the replaced links, and leave enough room that this is seldom needed."""
+        """Remove the outdated rows of `links`, and leave spare rows so that packing is rare."""
         spans, links = self.posted.spans, self.posted.links
         kept = np.concatenate([links[start:end] for start, end in spans.tolist()])
         counts = spans[:, 1] - spans[:, 0]

@@ -14,7 +14,10 @@ Outcome = Literal["accepted", "refused", "lacked"]
 
 
 class Visit(NamedTuple):
-    """A token's first visit. Agents appear by id; an own token has no sender."""
+    """The record of a token's first visit to an agent.
+
+    `owner` and `sender` are agents' ids. `sender` is None if the token started at this agent.
+    """
 
     owner: Hashable
     resource: int
@@ -27,17 +30,21 @@ def _columns(log: list[Any]) -> tuple[list[Any], ...]:
 
 
 def as_rows(demand: Mapping[int, float]) -> Reals:
-    """A row of resources, and a row of their tokens."""
+    """The demand as an array of two rows: the resources, and the number of tokens for each."""
     return np.array([*demand, *demand.values()], float).reshape(2, -1)
 
 
 class History:
-    """The log of the latest few windows, and its totals as of the last `review`."""
+    """The log of token visits in the last few windows, and its totals as of the last `review`.
+
+    A *window* is the stretch of steps between two rounds of adaptation.
+    """
 
     def __init__(self, windows: int) -> None:
         self._log: deque[list[Any]] = deque([[]], maxlen=windows)
-        """A window lists the fields of one visit after another. An object for each visit would
-        keep the garbage collector busy."""
+        """Each window is a flat list with four fields per visit. Making an object for each visit
+        would slow the run, by giving Python's garbage collector more to scan.
+        """
         self.review()
 
     @property
@@ -61,7 +68,7 @@ class History:
         self._log.append([])
 
     def review(self) -> None:
-        """Total the log."""
+        """Compute `owners`, `refused_share` and `demand` from the log."""
         owners, resources, senders, outcomes = _columns(reduce(iadd, self._log, []))
         self._handovers = senders, resources
         self._handed: dict[Hashable | None, list[int]] = {}
@@ -69,22 +76,25 @@ class History:
         unmet = [r for r, outcome in zip(resources, outcomes, strict=True) if outcome != "accepted"]
         refused, accepted = outcomes.count("refused"), len(outcomes) - len(unmet)
         self.refused_share = refused / max(1, refused + accepted)
-        """Of the tokens for which the agent held the resource."""
+        """Of the tokens whose resource the agent held, the share that it refused as too busy."""
         windows = self.length
         self.demand = {resource: count / windows for resource, count in Counter(unmet).items()}
-        """Tokens a window that the agent had to send on, by resource."""
+        """For each resource, the mean number of tokens per window that the agent passed on."""
         self.demand_rows = as_rows(self.demand)
 
     @property
     def handed(self) -> dict[Hashable | None, list[int]]:
-        """The resources of the tokens that each agent handed over. Few rules ask for it."""
+        """For each sender, the resources of the tokens that it sent to this agent.
+
+        This is computed on first use, because few rules need it.
+        """
         if not self._handed:
             for sender, resource in zip(*self._handovers, strict=True):
                 self._handed.setdefault(sender, []).append(resource)
         return self._handed
 
     def copy(self) -> "History":
-        """The totals as of now, without disturbing those that decisions rest on."""
+        """A copy with up-to-date totals. The original's totals, which rules use, are unchanged."""
         twin = History(self.length)
         twin._log.extend(self._log)
         twin.review()

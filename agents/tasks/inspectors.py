@@ -12,7 +12,7 @@ Namer = Callable[[Hashable], str]
 
 
 def names(agents: Iterable[Worker], name: Namer) -> str:
-    """Some agents in a row."""
+    """The agents' names, separated by commas."""
     return listing(name(each.unique_id) for each in agents)
 
 

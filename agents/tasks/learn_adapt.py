@@ -1,12 +1,13 @@
 """Learn-Adapt (Ye, Zhang and Sutanto 2010).
 
-| in the paper | here |
-| Algorithm 1, line 1, and all of Algorithm 2 | `Bargaining.candidates` |
-| Algorithm 1, line 2, each candidate in turn | `PairRule.take_turn`, which all such rules share |
-| lines 3-4, the available actions | `Bargaining.open_talks` |
-| lines 5-11, learning Q, with Eq. 1 | `learn_q`, `epsilon_greedy` |
-| line 13, the best matched pair | `Negotiation.agreed` |
-| the remaining lines, acting on it | `LearnAdapt.decide` |
+Where to find the lines of the paper's Algorithm 1:
+
+- Line 1, and all of Algorithm 2, choosing candidates: `Bargaining.candidates`.
+- Line 2, taking each candidate in turn: `PairRule.take_turn`.
+- Lines 3-4, the available actions: `Bargaining.open_talks`.
+- Lines 5-11, learning Q with the policy of Eq. 1: `learn_q` and `epsilon_greedy`.
+- Line 13, the best matched pair of actions: `Negotiation.agreed`.
+- The remaining lines, acting on that pair: `LearnAdapt.decide`.
 """
 
 from collections.abc import Hashable
@@ -30,7 +31,10 @@ from coordlab.agents.tasks.worker import Worker
 
 
 def epsilon_greedy(q: Reals, epsilon: float, policy: Reals) -> None:
-    """Eq. 1: π(x) = ε / n, plus 1 - ε for the highest Q. Ours: equal ones share that part."""
+    """Eq. 1: write into `policy` π(x) = ε / n, plus 1 - ε for the action with the highest Q.
+
+    Ours: actions that tie for the highest Q share the 1 - ε equally.
+    """
     highest, ties = q[0], 0
     for value in q:
         highest = max(highest, value)
@@ -44,9 +48,11 @@ def epsilon_greedy(q: Reals, epsilon: float, policy: Reals) -> None:
 def learn_q(
     rewards_i: Reals, rewards_j: Reals, epsilon: float, alpha: float, iterations: int
 ) -> tuple[Reals, Reals]:
-    """Algorithm 1, lines 5-11: both agents' Q at the start and after each iteration, a row each.
+    """Algorithm 1, lines 5-11: learn the Q-values of agents i and j.
 
-    In both matrices, the row is i's action x and the column is j's action y. Nothing is sampled.
+    In both reward matrices, the row is i's action x and the column is j's action y. Each update
+    uses the expected reward under the other agent's policy, so nothing is random. Returns an array
+    for each agent, with a row of Q for the start and a row after each iteration.
     """
     actions_i, actions_j = rewards_i.shape
     q_i, q_j = np.zeros((iterations + 1, actions_i)), np.zeros((iterations + 1, actions_j))
@@ -69,7 +75,11 @@ def learn_q(
 
 @dataclass(slots=True)
 class Negotiation:
-    """What two agents brought to the table. Actions with the same index match."""
+    """The relations that two agents could have, and what each agent would gain from each.
+
+    Action k of either agent proposes `states[k]`, so two actions match if their indices are equal.
+    i is the initiator, and j is the other agent.
+    """
 
     initiator: Hashable
     other: Hashable
@@ -78,21 +88,25 @@ class Negotiation:
     gains_j: list[float]
 
     def reward_matrices(self) -> tuple[Reals, Reals]:
-        """Ours: each agent values its own proposal, whatever the other proposes.
+        """The reward matrices of i and j.
 
-        Zero for a mismatch would weight Q by the partner's policy, and lose good changes.
+        Ours: an agent's reward is its gain from its own proposal, whatever the other proposes. If
+        mismatched proposals paid zero, each Q would be scaled by the probability that the other
+        agent makes the same proposal, and the pair would miss good changes.
         """
         m = len(self.states)
         return np.array([[gain] * m for gain in self.gains_i]), np.array([self.gains_j] * m)
 
     def q_values(self, rule: "LearnAdapt") -> tuple[Reals, Reals]:
-        """What both agents learn."""
+        """Both agents' Q-values at each iteration, from `learn_q`."""
         return learn_q(*self.reward_matrices(), rule.epsilon, rule.alpha, rule.iterations)
 
     def promising(self, rule: "LearnAdapt") -> bool:
-        """Whether learning could lift any change above none. Most cannot, which saves the time.
+        """Whether any change could end with a sum of Q above 0, which is the sum for no change.
 
-        Each Q moves from 0 towards its gain. Even if never greedy, it gets this share of the way.
+        If not, `agreed` skips the learning, which saves time in most negotiations. Each Q moves
+        from 0 towards its gain. So a positive Q is at most the gain, and a negative Q covers at
+        least `share` of the way, even if its action is only ever explored.
         """
         share = 1 - (1 - rule.alpha * rule.epsilon / len(self.states)) ** rule.iterations
         for i, j in zip(self.gains_i, self.gains_j, strict=True):
@@ -101,7 +115,7 @@ class Negotiation:
         return False
 
     def agreed(self, rule: "LearnAdapt") -> int:
-        """Algorithm 1, line 13: the matched pair with the largest sum of Q."""
+        """Algorithm 1, line 13: the index of the matched actions with the largest sum of Q."""
         if not self.promising(rule):
             return 0
         q_i, q_j = self.q_values(rule)
@@ -109,13 +123,21 @@ class Negotiation:
 
 
 class Bargaining(PairRule):
-    """Both agents judge a change from their own histories."""
+    """A rule in which each agent of a pair estimates its own gain, from its own history."""
 
     stranger_threshold = Option(
-        1, "A stranger is a candidate above this many tokens (thre1).", 0, 10**6
+        1,
+        "An agent considers a link to a stranger that owns more than this many of the tokens in "
+        "its history (thre1).",
+        0,
+        10**6,
     )
     neighbour_threshold = Option(
-        2, "A neighbour is a candidate below this many tokens (thre2).", 0, 10**6
+        2,
+        "An agent reconsiders its link to a neighbour that owns fewer than this many of the "
+        "tokens in its history (thre2).",
+        0,
+        10**6,
     )
 
     def candidates(self, agent: Worker, history: History | None = None) -> list[Worker]:
@@ -125,12 +147,13 @@ class Bargaining(PairRule):
         frequent = [members.get(j) for j, count in owners.items() if count > many]  # Line 6.
         # Lines 7-9.
         strangers = [j for j in frequent if j and j is not agent and j not in agent.neighbours]
-        # Lines 10-13. Ours: also a neighbour who owns none, or an idle link would never go.
+        # Lines 10-13. Ours: this includes a neighbour that owns none of the logged tokens.
+        # Otherwise a link that is never used would never be dissolved.
         quiet = [j for j in agent.neighbours if owners[j.unique_id] < few]
         return strangers + quiet
 
     def open_talks(self, agent: Worker, other: Worker, states: list[Relation]) -> Negotiation:
-        """Algorithm 1, lines 3-4: each side values the available actions."""
+        """Algorithm 1, lines 3-4: each agent estimates its gain from each possible relation."""
         mine = self.gains(agent.costs(other, states))
         theirs = self.gains(other.costs(agent, reverses(states)))
         return Negotiation(agent.unique_id, other.unique_id, states, mine, theirs)
@@ -142,7 +165,7 @@ class Bargaining(PairRule):
 
 @register_rule("learn-adapt")
 class LearnAdapt(Bargaining):
-    """The pair learns what to agree on."""
+    """Two agents use Q-learning to agree on which relation to have."""
 
     title = "Learn-Adapt"
     source = "Ye et al. 2010"
@@ -154,7 +177,7 @@ class LearnAdapt(Bargaining):
     def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
         super().__init__(network, settings, random)
         self.negotiations: dict[frozenset[Hashable], Negotiation] = {}
-        """The last one over each link."""
+        """The last negotiation of each linked pair, kept for the inspector."""
 
     def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
         negotiation = self.open_talks(agent, other, states)

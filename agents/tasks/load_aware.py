@@ -1,8 +1,9 @@
-"""Ours, not the paper's: Learn-Adapt that changes its ways under overload.
+"""Ours, not the paper's: Learn-Adapt that becomes cautious when the network is overloaded.
 
-Under overload, Learn-Adapt rewires without end. Fees are high and swing from window to window,
-so every link to whoever is cheap just now looks like a large saving. A hierarchy makes it worse:
-it quotes the one cheapest holder anywhere below, and sends everybody's tokens there at once.
+Under overload, Learn-Adapt never stops rewiring. Fees are high and swing from window to window, so
+a link to whichever agent is cheap at the moment looks like a large saving. A hierarchy makes this
+worse: a subordinate quotes the price of the cheapest holder anywhere below it, so everyone's tokens
+go to that holder at once.
 """
 
 from coordlab.agents.method import Option
@@ -13,26 +14,50 @@ from coordlab.agents.tasks.worker import Worker
 
 
 def pressure(agent: Worker) -> float:
-    """The mean share of work refused by the agent and its neighbours."""
+    """The share of tokens refused for lack of time, averaged over the agent and its neighbours."""
     shares = [each.history.refused_share for each in (agent, *agent.neighbours)]
     return sum(shares) / len(shares)
 
 
 @register_rule("load-aware")
 class LoadAware(LearnAdapt):
-    """Plain Learn-Adapt while little is refused. Otherwise: few changes, and only to peers."""
+    """Acts as Learn-Adapt while agents refuse few tokens.
+
+    An overloaded pair discounts its estimated savings, so it changes its relation less often. It
+    may also only become peers or dissolve its link, and never forms a hierarchy link.
+    """
 
     title = "Load-aware (ours)"
     source = "ours"
 
-    overload = Option(0.14, "A pair is overloaded if those around it refuse more than this.", 0, 1)
-    belief = Option(
-        0.1, "The share of an estimated saving that an overloaded agent believes.", 0, 1
+    overload = Option(
+        0.14,
+        "A pair is overloaded if the two agents and their neighbours refuse, on average, more "
+        "than this share of the tokens whose resource they hold.",
+        0,
+        1,
     )
-    overflow_weight = Option(5.0, "How many times a token counts if it was refused.", 0, 1000)
+    belief = Option(
+        0.1,
+        "An overloaded agent multiplies its estimated savings on sending tokens by this factor.",
+        0,
+        1,
+    )
+    overflow_weight = Option(
+        5.0,
+        "A token that an overloaded agent refused because it was busy counts this many times in "
+        "its demand.",
+        0,
+        1000,
+    )
 
     def wary_demand(self, agent: Worker) -> dict[int, float]:
-        """Tokens a window to plan for. What the agent holds but sent on, it refused."""
+        """The tokens per window, by resource, that an overloaded agent plans to pass on.
+
+        All counts are multiplied by `belief`. If the agent passed on a token whose resource it
+        holds, it must have been busy, and that token counts `overflow_weight` times. This makes the
+        agent link to another agent with the same resource.
+        """
         belief, weight = self.belief, self.overflow_weight
         return {
             resource: tokens * belief * (weight if resource in agent.resources else 1.0)

@@ -1,4 +1,8 @@
-"""The environment in which relations change. It makes the two checks that are not local."""
+"""The network of relations between workers.
+
+It makes the two checks that no single agent could: the network must stay connected, and superiors
+must not form a cycle.
+"""
 
 import itertools
 from collections.abc import Callable, Collection, Hashable, Mapping
@@ -43,13 +47,13 @@ class Organisation:
         return detour(self.board.arrays, one.seat, other.seat, False)
 
     def is_above(self, one: Worker, other: Worker) -> bool:
-        """Whether `one` outranks `other` by way of further agents."""
+        """Whether a chain of subordinates leads from `one` down to `other` through other agents."""
         height = self.board.posted.heights.item
         has_room = height(one.seat) > height(other.seat) + 1
         return has_room and detour(self.board.arrays, one.seat, other.seat, True)
 
     def states(self, one: Worker, other: Worker) -> list[Relation]:
-        """What `other` may become to `one`, the present state first."""
+        """The relations that `other` may legally have to `one`, with the present one first."""
         current = one.relation_to(other)
         states = [current]
         if current and not self.is_bridge(one, other):
@@ -65,7 +69,7 @@ class Organisation:
         return states
 
     def change(self, one: Worker, other: Worker, state: Relation) -> None:
-        """Make `other` the `state` of `one`, or refuse with an error that says why."""
+        """Give `other` the relation `state` to `one`. An illegal change raises InputError."""
         pair = f"agents {one.unique_id} and {other.unique_id}"
         if one is other:
             raise InputError(f"Agent {one.unique_id} cannot be related to itself.")
@@ -82,9 +86,9 @@ class Organisation:
         self.update_quotes([one, other])
 
     def detach(self, agent: Worker) -> None:
-        """Take away all its links, and its seat.
+        """Remove all links of an agent that is leaving, and free its seat on the board.
 
-        Ours: former neighbours who could no longer reach each other become peers.
+        Ours: former neighbours that could no longer reach each other become peers.
         """
         former = list(agent.neighbours)
         for other in former:
@@ -120,5 +124,5 @@ class Organisation:
         requote(self.board.arrays, self.settings.hop_costs, seats)
 
     def update_all_quotes(self) -> None:
-        """After a change in fees, or in who holds what."""
+        """Bring all quotes up to date. Call this after a change in fees or in who holds what."""
         self.update_quotes(self.members.values())

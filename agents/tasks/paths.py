@@ -1,4 +1,4 @@
-"""Searches of the whole network, which no single agent could make. Agents appear by seat."""
+"""Searches of the whole network. Agents are given by their seats (rows) on the board."""
 
 import numpy as np
 
@@ -9,10 +9,10 @@ from coordlab.agents.tasks.relations import SUBORDINATE, SUPERIOR
 
 @compiled()
 def detour(arrays: Arrays, start: int, goal: int, downwards: bool) -> bool:
-    """Whether a path other than their own link leads from one seat to another.
+    """Whether a path leads from `start` to `goal` without using the direct link between them.
 
-    `downwards` allows only steps from superior to subordinate. The search grows from both ends
-    in turn, so it seldom sees more than a small part of the network.
+    `downwards` allows only steps from a superior to a subordinate. The search is breadth-first from
+    both ends in turn, so it seldom visits more than a small part of the network.
     """
     board = Posted(*arrays)
     steps = SUBORDINATE.value, SUPERIOR.value
@@ -41,10 +41,10 @@ def detour(arrays: Arrays, start: int, goal: int, downwards: bool) -> bool:
 
 @compiled()
 def lift_superiors(arrays: Arrays, agent: int) -> None:
-    """After the agent got a superior, raise all those who are not above their subordinates."""
+    """After `agent` gains a superior, raise heights until superiors are above subordinates."""
     board = Posted(*arrays)
     lifted = [agent]
-    for low in lifted:  # It grows as we go.
+    for low in lifted:  # The loop appends to this list.
         for k in range(board.spans[low, 0], board.spans[low, 1]):
             high = int(board.links[k, 0])
             if board.links[k, 1] == SUPERIOR and board.heights[high] <= board.heights[low]:

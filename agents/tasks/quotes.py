@@ -1,4 +1,8 @@
-"""Ours: what agents quote to each other, and what a link would save. Agents appear by seat."""
+"""Ours: the prices that agents quote to each other, and what a link would save.
+
+A *quote* is the price of sending a token to an agent: the cost of the hop plus the agent's fee.
+Agents are given by their seats (rows) on the board.
+"""
 
 import math
 
@@ -16,9 +20,10 @@ _NOBODY = -1
 def quote(
     board: Posted, hops: PerState, agent: int, state: int, resource: int, sender: int
 ) -> float:
-    """The hop plus the fee, if the agent were the sender's `state`.
+    """The hop cost plus the fee, if `agent` had the relation `state` to the sender.
 
-    A superior can also reach everything held further down, though not by way of itself.
+    A subordinate also offers the resources held anywhere below it, and quotes the cheapest way to
+    reach one. It leaves out the sender, if the sender is now its own subordinate.
     """
     price: float = board.fees[agent, resource]
     if state == SUBORDINATE:
@@ -37,12 +42,12 @@ def quotes_to(arrays: Arrays, hops: PerState, agent: int, state: int, sender: in
 
 @compiled(quote)
 def requote(arrays: Arrays, hops: PerState, agents: Integers) -> None:
-    """Post these agents' quotes anew, and those of everyone above them that this changes."""
+    """Recompute these agents' quotes, and pass any change up to their superiors' quotes."""
     board = Posted(*arrays)
     waiting = np.zeros(len(board.spans), np.bool_)
     waiting[agents] = True
     queue = list(agents)
-    for agent in queue:  # It grows as we go.
+    for agent in queue:  # The loop appends to this list.
         waiting[agent] = changed = False
         for state in range(len(hops)):
             for resource in range(board.fees.shape[1]):
@@ -66,9 +71,11 @@ def estimate(
     demand: Reals,
     blind: float,
 ) -> PerState:
-    """A window's cost for each state of `other`: upkeep, and every token at the lowest quote.
+    """`agent`'s estimated cost per window, for each relation that `other` could have to it.
 
-    `demand` has a row of resources and a row of tokens. One that nobody quotes for costs `blind`.
+    The cost is the link's upkeep, plus the lowest quote for each token that `agent` must pass on.
+    `demand` has a row of resources and a row of token counts. A token for which no neighbour has a
+    quote costs `blind`, the expected cost of a blind search.
     """
     board = Posted(*arrays)
     costs = np.array(upkeeps)

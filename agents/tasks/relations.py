@@ -8,7 +8,15 @@ from functools import partial
 
 
 class Relation(IntEnum):
-    """What another agent is to this one. The order is that of an agent's list of actions."""
+    """What another agent is to this one: unrelated, a peer, a subordinate or a superior.
+
+    `agent.relation_to(other)` is `SUBORDINATE` if `other` works under `agent`. `UNRELATED` is 0, so
+    a relation is true exactly when there is a link.
+
+    >>> from coordlab.agents import Relation
+    >>> Relation.SUBORDINATE.reverse
+    <Relation.SUPERIOR: 3>
+    """
 
     UNRELATED = 0
     PEER = 1
@@ -32,7 +40,11 @@ def reverses(states: Iterable[Relation]) -> list[Relation]:
 
 
 def reweighed(strength: float, finished: int) -> float:
-    """Ye 2012: strength + N / 5 - 1, for N finished subtasks. Ours: only an action ends a link."""
+    """A link's new strength (Ye 2012): strength + N / 5 - 1, for N finished subtasks, at most 1.
+
+    Ours: the strength never falls below `LEAST_STRENGTH`, so a link ends only if agents dissolve
+    it.
+    """
     return min(1.0, max(LEAST_STRENGTH, strength + finished / 5 - 1))
 
 
@@ -52,9 +64,9 @@ class Link:
     """The id of the agent from whose side `relation` is seen."""
     relation: Relation
     strength: float = 1.0
-    """It stays at 1, unless relations are weighted or a rule of your own sets it."""
+    """The strength stays at 1, unless relations are weighted or a rule of your own sets it."""
     sent: defaultdict[Hashable, int] = field(default_factory=partial(defaultdict, int))
-    """Tokens sent over it, by sender."""
+    """How many tokens were sent over the link, by the sender's id."""
 
     def seen_by(self, agent: Hashable) -> Relation:
         """What the other agent is to this one."""

@@ -1,4 +1,4 @@
-"""The shape of an adaptation rule: what each agent does with its turn, once a window."""
+"""The base classes of adaptation rules, by which agents change their links after each window."""
 
 import operator
 from collections.abc import Hashable, Sequence
@@ -20,13 +20,30 @@ from coordlab.agents.tasks.worker import TOLERANCE, Worker
 
 
 class Rule(Method):
-    """A new rule defines `take_turn`, and changes links with `self.network.change`."""
+    """An adaptation rule: how the agents of a task network change their links.
+
+    A new rule defines `take_turn`, which is called for every agent after each window of steps, and
+    changes links with `self.network.change`. The model creates one rule for the run, and passes it
+    the `network` of agents, the run's `settings`, and `random`, a seeded generator that must supply
+    all the rule's random numbers.
+
+    >>> from coordlab.agents import Relation, Rule
+    >>> from coordlab.model import TaskNetworkModel
+    >>> class Befriend(Rule):
+    ...     def take_turn(self, agent):
+    ...         for other in self.strangers(agent, 1):
+    ...             self.network.change(agent, other, Relation.PEER)
+    >>> model = TaskNetworkModel(adaptation=Befriend, n_agents=20, steps=101, run_seed=1)
+    >>> model.run_model()
+    >>> model.metrics()["changes"]
+    20
+    """
 
     sees = "its own tokens, and others' quotes"
     dispatches: ClassVar[bool] = False
-    """Whether Central hands out the work, so that no token travels and links cost nothing."""
+    """Whether a central dispatcher assigns the work. No token then travels, and links are free."""
     negotiates: ClassVar[bool] = False
-    """Whether pairs reconsider their link, which is when a weighted one changes its strength."""
+    """Whether pairs reconsider their links. Only then does a weighted link change its strength."""
 
     def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
         self.network, self.settings, self.random = network, settings, random
@@ -40,29 +57,29 @@ class Rule(Method):
         AgentSet(order, self.random).do(self.take_turn)
 
     def hear(self, token: Token[Worker]) -> None:
-        """A token that an agent had accepted has ended, paid or not."""
+        """Called when a token that an agent accepted has ended, whether it was paid or expired."""
 
     def forget(self, agent: Worker) -> None:
-        """An agent has left."""
+        """Called when `agent` leaves the network, so that the rule can drop its records of it."""
 
     def opinions(self, agent: Worker) -> dict[Hashable, float]:
-        """What the agent thinks of others, from -1 to 1, for the picture."""
+        """Return the agent's opinion of others, from -1 to 1 by id, for the dashboard to draw."""
         return {}
 
     def inspect_agent(self, agent: Worker, name: Namer) -> list[Panel]:
-        """What the inspector adds for an agent. `name` gives an agent's label from its id."""
+        """Return extra inspector panels for an agent. `name` turns an id into a display name."""
         return []
 
     def inspect_link(self, one: Worker, other: Worker, name: Namer) -> list[Panel]:
-        """What the inspector adds for a link."""
+        """Return extra inspector panels for the link between `one` and `other`."""
         return []
 
     def take_turn(self, agent: Worker) -> None:
-        """Let one agent change its links."""
+        """Let `agent` change its links, by calling `self.network.change`. Returns nothing."""
         raise NotImplementedError
 
     def strangers(self, agent: Worker, count: int) -> list[Worker]:
-        """Up to `count` random agents that are not the agent's neighbours."""
+        """Return up to `count` random other agents that have no link to `agent`."""
         enough = min(len(self.agents), count + len(agent.neighbours) + 1)
         drawn = self.random.sample(self.agents, enough)
         return [each for each in drawn if each is not agent and each not in agent.neighbours][
@@ -71,11 +88,29 @@ class Rule(Method):
 
 
 RULES: Registry[type[Rule]] = Registry("adaptation")
+"""Every registered rule class, by the name that the parameter `adaptation` takes."""
 register_rule = RULES.register
+"""A class decorator: `@register_rule("name")` adds a rule to `RULES`."""
 
 
 class PairRule(Rule):
-    """A rule that reconsiders one pair at a time. It defines `candidates` and `decide`."""
+    """A rule that reconsiders the relation of one pair of agents at a time.
+
+    A subclass defines `candidates` and `decide`. This class takes the candidates in random order,
+    finds the legal relations, and makes the change. A pair changes at most once in a round.
+
+    >>> from coordlab.agents import PairRule, Relation
+    >>> from coordlab.model import TaskNetworkModel
+    >>> class Flatten(PairRule):
+    ...     def candidates(self, agent):
+    ...         return agent.subordinates
+    ...     def decide(self, agent, other, states):
+    ...         return Relation.PEER
+    >>> model = TaskNetworkModel(adaptation=Flatten, n_agents=20, steps=101, run_seed=1)
+    >>> model.run_model()
+    >>> model.metrics()["hierarchy_links"]
+    0
+    """
 
     negotiates = True
 
@@ -104,21 +139,28 @@ class PairRule(Rule):
                 link.strength = reweighed(link.strength, agent.served[other.unique_id])
 
     def candidates(self, agent: Worker) -> list[Worker]:
-        """Whom the agent reconsiders."""
+        """Return the agents whose relation to `agent` is to be reconsidered in this round."""
         raise NotImplementedError
 
     def decide(self, agent: Worker, other: Worker, states: list[Relation]) -> Relation:
-        """What `other` shall be to `agent`. `states` are the legal ones, the present first."""
+        """Return the relation that `other` should have to `agent`.
+
+        It must be one of `states`, which lists the legal relations with the present one first.
+        """
         raise NotImplementedError
 
     def gains(self, costs: Sequence[float]) -> list[float]:
-        """u: what each state saves over the present one, less this party's half of the change."""
+        """Return one agent's gain (u) from each relation, given its `costs` under each.
+
+        The first cost is that of the present relation, whose gain is 0. Any other gain is the
+        saving over the present cost, minus the agent's half of the cost of making a change.
+        """
         now, half = costs[0], self.settings.change_cost / 2
         return [0.0] + [now - cost - half for cost in costs[1:]]
 
 
 def best_jointly(mine: Sequence[float], theirs: Sequence[float]) -> int:
-    """The index with the largest sum. Ties go to the lowest, which is to change nothing."""
+    """The index with the largest sum of two gains. Ties go to the lowest; index 0 is no change."""
     sums = list(map(operator.add, mine, theirs))
     enough = max(sums) - TOLERANCE
     return [total >= enough for total in sums].index(True)

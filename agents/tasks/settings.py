@@ -1,4 +1,4 @@
-"""The constants that agents in a task network go by. `TaskParameters` describes each one."""
+"""The constants of a task network that its agents use. `TaskParameters` describes each one."""
 
 import math
 from collections.abc import Mapping
@@ -30,12 +30,12 @@ class Settings:
     fee_memory: float
     relations: str
     options: Mapping[str, Any]
-    """Those of the adaptation rules. Each can also be read as an attribute."""
+    """The options of the adaptation rules. Each can also be read as an attribute."""
 
     hop_costs: tuple[float, ...] = field(init=False)
     """The cost of sending a token, by what the receiver is to the sender."""
     upkeeps: tuple[float, ...] = field(init=False)
-    """An agent's cost a step, by what the other is to it."""
+    """What a link costs an agent per step, by the other agent's relation to it."""
     window_upkeeps: tuple[float, ...] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -50,11 +50,14 @@ class Settings:
                 object.__setattr__(self, name, value)
 
     def payment(self, work: int, delay: int) -> float:
-        """Full benefit up to the deadline, then falling in a line to nothing at the lifetime."""
+        """The payment for work that ends `delay` steps after its token was created.
+
+        It is the full benefit up to the deadline, and then falls linearly to 0 at the lifetime.
+        """
         full = self.benefit * work
         return full * self.quality(delay) if delay > self.deadline else full
 
     def quality(self, delay: int) -> float:
-        """The share of its benefit that work earns, from 1 to 0."""
+        """The share of the full benefit, from 1 down to 0, that work earns after this delay."""
         late = delay > self.deadline
         return (self.lifetime - delay) / (self.lifetime - self.deadline) if late else 1.0

@@ -21,13 +21,15 @@ class Token(Generic[Holder]):
         self.resource, self.work = resource, work
         self.state: State = "travelling"
         self.end = 0
-        """Once accepted, when the work is done; once expired, when that happened."""
+        """The step at which the work is done, or at which the token expired."""
         self.hop_cost = 0.0
         self.path = [owner]
         self.way_back: list[Holder] = []
         self.first_visit = True
         self.searchers: dict[Holder, float] = {}
-        """Agents that knew of no holder, with the token's hop cost at that moment."""
+        """The agents that had no quote and sent the token on blindly, each with the token's total
+        hop cost at that moment.
+        """
 
     def move(self, receiver: Holder, cost: float) -> None:
         """Take one hop."""
@@ -36,7 +38,7 @@ class Token(Generic[Holder]):
         self.hop_cost += cost
 
     def send_receipts(self, loss: float) -> None:
-        """Tell each searcher what its search cost in the end."""
+        """Tell each searcher what its blind search cost: all later hops, plus `loss`."""
         for searcher, cost_then in self.searchers.items():
             searcher.learn_search_cost(self.hop_cost - cost_then + loss)
         self.searchers.clear()

@@ -1,4 +1,4 @@
-"""The journal's Learn-Adapt (Ye, Zhang and Sutanto 2012), which picks its candidates by trust."""
+"""Learn-Adapt as in the journal paper (Ye, Zhang and Sutanto 2012): candidates by trust."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
@@ -21,34 +21,54 @@ _DEPTH = 2
 
 @register_rule("trust")
 class Trust(LearnAdapt):
-    """An agent seeks links to those who served it well, and reconsiders those who did not."""
+    """An agent seeks links to agents that did its work well, and reconsiders those that failed."""
 
     title = "Learn-Adapt with trust"
     source = "Ye et al. 2012"
     sees = "its own tokens and how they ended, others' quotes, and hearsay"
 
-    good_quality = Option(0.9, "Work of a higher quality (Omega) adds trust.", 0, 1)
-    bad_quality = Option(0.5, "Work of a lower quality (omega) adds distrust.", 0, 1)
-    credit = Option(0.5, "How much of a contradiction (beta) counts for a witness.", 0, 1)
-    trust_threshold = Option(0.7, "A stranger is a candidate above this trust.", 0, 1)
-    distrust_threshold = Option(0.5, "A neighbour is a candidate above this distrust.", 0, 1)
+    good_quality = Option(
+        0.9,
+        "Work whose quality is above this (Omega) adds trust. Quality is the share of the full "
+        "payment earned.",
+        0,
+        1,
+    )
+    bad_quality = Option(0.5, "Work whose quality is below this (omega) adds distrust.", 0, 1)
+    credit = Option(
+        0.5,
+        "When an agent weighs a witness's report, this share (beta) of its contradictory "
+        "evidence about the witness counts as trust.",
+        0,
+        1,
+    )
+    trust_threshold = Option(
+        0.7, "An agent considers a link to a stranger that it trusts more than this.", 0, 1
+    )
+    distrust_threshold = Option(
+        0.5, "An agent reconsiders its link to a neighbour that it distrusts more than this.", 0, 1
+    )
     wariness = Option(
         15.0,
-        "Ours: what full distrust adds to a quote. The journal's method has 0.",
+        "Ours: the amount added to the quotes of a completely distrusted agent. 0 gives the "
+        "journal paper's method.",
         0,
         1e6,
         main=True,
     )
-    stranger_threshold = 0  # Trust takes its place.
+    stranger_threshold = 0  # This removes the inherited option: trust selects the strangers.
 
     def __init__(self, network: Organisation, settings: Settings, random: Random) -> None:
         super().__init__(network, settings, random)
         self.records: defaultdict[Worker, dict[Worker, list[int]]] = defaultdict(dict)
-        """For each agent and each who worked for it, the good, bad and middling subtasks."""
+        """`records[client][worker]` counts the good, bad and middling subtasks done for it."""
         self._lately: defaultdict[Worker, Counter[Worker]] = defaultdict(Counter)
 
     def hear(self, token: Token[Worker]) -> None:
-        """The owner learns the result. Ours: so does the agent that handed the token over."""
+        """Record the quality of a finished token in its owner's evidence about the worker.
+
+        Ours: the agent that sent the token to the worker records it too.
+        """
         worker, quality = token.path[-1], self.settings.quality(token.end - token.birth)
         kind = 0 if quality > self.good_quality else 1 if quality < self.bad_quality else 2
         for client in dict.fromkeys([token.owner, *token.path[-2:-1]]):
@@ -64,11 +84,14 @@ class Trust(LearnAdapt):
                 book.pop(agent, None)
 
     def view(self, agent: Worker, other: Worker) -> View:
-        """From the agent's own evidence."""
+        """`agent`'s view of `other`, from its own evidence alone."""
         return from_evidence(*self.records.get(agent, {}).get(other, (0, 0, 0)))
 
     def asked_around(self, agent: Worker, other: Worker, depth: int = _DEPTH) -> View:
-        """What a random neighbour says of the other. One with no opinion names another."""
+        """A random neighbour's view of `other`, discounted by `agent`'s trust in that witness.
+
+        A witness with no opinion asks one of its own neighbours, up to `depth` links from `agent`.
+        """
         witnesses = [each for each in agent.neighbours if each is not other]
         if not (depth and witnesses):
             return View()
@@ -79,19 +102,25 @@ class Trust(LearnAdapt):
         return hearsay(self.view(agent, witness), told, self.credit)
 
     def passes(self, agent: Worker, other: Worker, view: View) -> bool:
-        """A trusted stranger or a distrusted neighbour. Ours: the paper tests d < 0.5."""
+        """Whether `other` is a candidate: a trusted stranger or a distrusted neighbour.
+
+        Ours: a neighbour's distrust must be above the threshold. The paper tests d < 0.5.
+        """
         if other in agent.neighbours:
             return view.distrust > self.distrust_threshold
         return view.trust > self.trust_threshold
 
     def candidates(self, agent: Worker, history: History | None = None) -> list[Worker]:
-        """Those who pass on own evidence, and again with hearsay.
+        """The agents that pass the test on `agent`'s own evidence, and again with hearsay added.
 
-        Ours: also the neighbours who bring few tokens, or an idle link would never go.
+        Ours: neighbours that own few of the logged tokens are candidates too. Otherwise a link that
+        is never used would never be dissolved.
         """
         views = {j: self.view(agent, j) for j in [*self._lately.get(agent, ()), *agent.neighbours]}
         chosen = [j for j, view in views.items() if self.passes(agent, j, view)]
-        if history is None:  # The inspector, which brings a history, must draw no random number.
+        # Only the inspector passes a history. It skips the hearsay, because drawing a random number
+        # would change the rest of the run.
+        if history is None:
             merged = {j: combined(views[j], self.asked_around(agent, j)) for j in chosen}
             chosen = [j for j, view in merged.items() if self.passes(agent, j, view)]
         owners = (history or agent.history).owners
@@ -99,7 +128,9 @@ class Trust(LearnAdapt):
         return list(dict.fromkeys(chosen + quiet))
 
     def run_round(self) -> None:
-        """Ours: first, an agent's quote rises with the mean distrust of those it has served."""
+        """Ours: before the round, raise each agent's quotes by its clients' mean distrust of it,
+        times `wariness`.
+        """
         distrust: defaultdict[Worker, list[float]] = defaultdict(list)
         for book in self.records.values():
             for worker, record in book.items():

@@ -1,10 +1,13 @@
-"""A view of an agent, in the theory of Dezert and Smarandache as Ye et al. 2012 use it."""
+"""One agent's opinion of another, in Dezert-Smarandache theory as Ye et al. 2012 use it."""
 
 from typing import NamedTuple
 
 
 class View(NamedTuple):
-    """Four masses, which are never negative and sum to 1. With no evidence, all is ignorance."""
+    """Four degrees of belief (masses), written t, d, u and c. They are at least 0, and sum to 1.
+
+    With no evidence, ignorance is 1.
+    """
 
     trust: float = 0.0
     distrust: float = 0.0
@@ -13,26 +16,33 @@ class View(NamedTuple):
 
 
 def from_evidence(good: int, bad: int, middling: int) -> View:
-    """Each mass is a share of the subtasks.
+    """Trust, distrust and ignorance are the shares of good, bad and middling subtasks.
 
-    Ours: they are counted. The paper sums their qualities, so the worst would add no distrust.
+    Ours: we count the subtasks. The paper sums their qualities, and then the worst work, of quality
+    0, would add no distrust.
     """
     total = good + bad + middling
     return View(good / total, bad / total, middling / total) if total else View()
 
 
 def combined(one: View, other: View) -> View:
-    """Two views of one agent: t = t₁t₂ + t₁u₂ + u₁t₂, d likewise, u = u₁u₂, and c is the rest."""
+    """Merge two views of the same agent.
+
+    t = t₁t₂ + t₁u₂ + u₁t₂, d likewise, and u = u₁u₂. The contradiction c is what remains of 1.
+    """
     (t1, d1, u1, _), (t2, d2, u2, _) = one, other
     t, d, u = t1 * t2 + t1 * u2 + u1 * t2, d1 * d2 + d1 * u2 + u1 * d2, u1 * u2
     return View(t, d, u, max(0.0, 1 - t - d - u))
 
 
 def hearsay(witness: View, told: View, credit: float) -> View:
-    """What a witness says, given one's view of the witness: t, d and c are scaled by t₁ + β · c₁.
+    """Discount the view `told` by a witness, given the listener's view of that `witness`.
 
-    Ours: the paper scales d by d₁ + β · c₁, which believes a distrusted witness, and can leave less
-    than nothing for ignorance. `credit` is β.
+    The told t, d and c are multiplied by t₁ + β · c₁, where t₁ and c₁ belong to the view of the
+    witness and β is `credit`. The rest becomes ignorance.
+
+    Ours: the paper multiplies d by d₁ + β · c₁. That believes a witness more the more it is
+    distrusted, and can make ignorance negative.
     """
     share = min(1.0, witness.trust + credit * witness.contradiction)
     t, d, c = share * told.trust, share * told.distrust, share * told.contradiction

@@ -19,7 +19,23 @@ TOLERANCE = 1e-9
 
 
 class Worker(Agent):
-    """Knows its own resources, its neighbours' quotes and the tokens it has seen."""
+    """An agent of a task network. It does the subtasks that it can, and passes the rest on.
+
+    A subtask travels as a *token*, and needs one resource. A worker knows only its own resources,
+    its neighbours' quotes (their prices for taking a token), and the tokens in its `history`.
+
+    The model creates the workers. Each gets the `resources` that it holds, numbered from 0, its
+    `capacity` in units of work per step, the run's `settings`, and the `board` on which all agents
+    post their quotes.
+
+    >>> from coordlab.model import TaskNetworkModel
+    >>> model = TaskNetworkModel(network="1>2,2-3", run_seed=1)
+    >>> worker = model.member(2)
+    >>> worker.relation_to(model.member(1))
+    <Relation.SUPERIOR: 3>
+    >>> sorted(other.unique_id for other in worker.neighbours)
+    [1, 3]
+    """
 
     def __init__(
         self,
@@ -35,34 +51,39 @@ class Worker(Agent):
         self.settings = settings
         self.board, self.seat = board, board.take_seat()
         self.free = 0.0
-        """When the accepted work ends."""
+        """The time at which the agent will have finished all the work that it has accepted."""
         self.slowness = 1.0
-        """How many times as long as promised its work takes. No other agent is told."""
+        """Its work takes this many times as long as it promises. No other agent is told."""
         self._truly_free = 0.0
         self.search_cost = settings.search_cost
-        """S: what it expects to pay for a token when it knows of no holder."""
+        """S: what the agent expects to pay for a token when no neighbour has a quote for it."""
         self.fee = 0.0
         self.surcharge = 0.0
-        """What its neighbours add to its fee when they quote it, if they distrust it."""
+        """An amount added to the agent's fee in its quotes, because others distrust it."""
         self.profit = 0.0
         self.served: Counter[Hashable] = Counter()
-        """With weighted relations, how many of its subtasks each agent finished in this window."""
+        """With weighted relations: how many of this agent's subtasks each agent finished in this
+        window, by id.
+        """
         self.history = History(settings.history)
         self.links: dict[Worker, Link] = {}
-        """By neighbour, oldest first. Rules change them through `Organisation.change`."""
+        """The link to each neighbour, oldest first. Rules change links with `network.change`."""
         self.read_links()
         self._offer: object = None
 
     def relation_to(self, other: "Worker") -> Relation:
-        """What `other` is to this agent."""
+        """Return what `other` is to this agent: `Relation.UNRELATED` if they have no link."""
         return self.neighbours.get(other, UNRELATED)
 
     def related(self, relation: Relation) -> list["Worker"]:
-        """The neighbours of one kind."""
+        """Return the neighbours that have this relation to the agent, oldest link first."""
         return [other for other, kind in self.neighbours.items() if kind == relation]
 
     def read_links(self) -> None:
-        """Work out what follows from `links`, which every token would otherwise ask anew."""
+        """Recompute `neighbours`, `superiors`, `subordinates` and `upkeep` after `links` change.
+
+        They are stored so that they need not be worked out again for every token.
+        """
         self.neighbours: dict[Worker, Relation] = {
             other: link.seen_by(self.unique_id) for other, link in self.links.items()
         }
@@ -75,7 +96,11 @@ class Worker(Agent):
         )
 
     def handle(self, token: Token["Worker"], now: int, random: Random) -> "Worker | None":
-        """Accept a token if possible. Otherwise return whom to send it to, or None to wait."""
+        """Accept the token at step `now` if possible. Otherwise return the neighbour to send it to.
+
+        The agent prefers the lowest quote, then a neighbour that the token has not visited, and
+        then sends the token back. Returns None if the token was accepted or has to wait here.
+        """
         outcome: Outcome = "lacked"
         if token.resource in self.resources:
             outcome = "accepted" if self.has_time_for(token, now) else "refused"
@@ -101,22 +126,26 @@ class Worker(Agent):
         return None
 
     def strongest(self, others: list["Worker"]) -> list["Worker"]:
-        """Those of some neighbours to whom the link is strongest."""
+        """Return those of the neighbours `others` whose link to this agent is strongest."""
         top = max(self.links[other].strength for other in others)
         return [other for other in others if self.links[other].strength == top]
 
     def finish_time(self, token: Token["Worker"], now: int) -> float:
-        """When the token's work would end, after all that is already accepted."""
+        """Return the time at which the token's work would end, after the work already accepted."""
         return (self.free if self.free > now else now) + token.work / self.capacity
 
     def has_time_for(self, token: Token["Worker"], now: int) -> bool:
-        """Whether the backlog is short enough, and the work would end before the token dies."""
+        """Whether the queue is short enough, and the work would end before the token expires."""
         if self.free - now > self.settings.backlog + TOLERANCE:
             return False
         return self.finish_time(token, now) - TOLERANCE <= token.birth + self.settings.lifetime - 1
 
     def accept(self, token: Token["Worker"], now: int) -> None:
-        """Queue the work. An unreliable agent drops what it cannot finish before the token dies."""
+        """Add the token's work to the queue, and set the step at which the token ends.
+
+        An unreliable agent takes longer than it promised. If it could not finish in time, it skips
+        the work, and the token expires.
+        """
         end = self.free = self.finish_time(token, now)
         if self.slowness > 1:
             end = max(self._truly_free, now) + self.slowness * token.work / self.capacity
@@ -129,7 +158,10 @@ class Worker(Agent):
             token.send_receipts(loss=0.0)
 
     def best_quoted(self, token: Token["Worker"]) -> list["Worker"]:
-        """An informed hop: the neighbours off the path with the lowest finite quote."""
+        """Of the neighbours that the token has not visited, return those that quote lowest.
+
+        The list is empty if none of them has a finite quote.
+        """
         best: list[Worker] = []
         resource, posted = token.resource, self.board.flat_quotes
         tied = cheaper = math.inf
@@ -142,18 +174,25 @@ class Worker(Agent):
         return best
 
     def untried(self, token: Token["Worker"]) -> list["Worker"]:
-        """A blind hop: superiors off the path if there are any, else peers, else subordinates."""
+        """Return the neighbours to try in a blind search, of those the token has not visited.
+
+        These are the superiors if there are any, else the peers, else the subordinates.
+        """
         for relation in SUPERIOR, PEER, SUBORDINATE:
             if found := [other for other in self.related(relation) if other not in token.path]:
                 return found
         return []
 
     def learn_search_cost(self, cost: float) -> None:
-        """Move S towards what one search cost."""
+        """Move the estimate `search_cost` (S) towards the `cost` of one blind search."""
         self.search_cost += self.settings.search_step * (cost - self.search_cost)
 
     def review(self) -> None:
-        """At the end of a window: total the log, and charge for being busy."""
+        """At the end of a window, total the history and set the fee.
+
+        The fee rises with the share of tokens that the agent refused, which steers tokens away from
+        busy agents.
+        """
         self.history.review()
         fee = self.settings.fee_weight * self.search_cost * self.history.refused_share
         self.fee = self.settings.fee_memory * self.fee + (1 - self.settings.fee_memory) * fee
@@ -164,7 +203,7 @@ class Worker(Agent):
         self.served.clear()
 
     def post_fee(self) -> None:
-        """Say what this agent holds, and what it asks for a token."""
+        """Write the agent's fee on the board, for each resource that it holds."""
         if (offer := (self.fee + self.surcharge, self.resources)) != self._offer:
             self._offer, fees = offer, self.board.posted.fees[self.seat]
             fees.fill(math.inf)
@@ -172,21 +211,27 @@ class Worker(Agent):
 
     @property
     def quotes(self) -> list[list[float]]:
-        """By what this agent is to a sender, then by resource: the price of sending here."""
+        """The prices of sending a token here: `quotes[relation][resource]`.
+
+        `relation` is what this agent is to the sender.
+        """
         return list(self.board.posted.quotes[self.seat].tolist())
 
     def quotes_to(self, sender: "Worker", state: Relation) -> list[float]:
-        """What this agent would quote if it were the sender's `state`."""
+        """Return the quote for each resource, if this agent had the relation `state` to
+        `sender`.
+        """
         hops = self.settings.hop_costs
         return quotes_to(self.board.arrays, hops, self.seat, int(state), sender.seat)
 
     def costs(
         self, other: "Worker", states: Sequence[Relation], demand: Mapping[int, float] | None = None
     ) -> list[float]:
-        """The next window's estimated cost, if `other` were each of `states` to this agent.
+        """Return the next window's estimated cost for each relation of `other` in `states`.
 
-        Upkeep of the other links is left out, being the same in every state. `demand` replaces
-        that of the history.
+        The upkeep of the agent's other links is left out, because it is the same in every case.
+        `demand` gives the tokens per window to pass on, by resource. By default it comes from the
+        history.
         """
         needs = self.history.demand_rows if demand is None else as_rows(demand)
         hops, upkeeps = self.settings.hop_costs, self.settings.window_upkeeps

@@ -130,7 +130,7 @@ def test_a_models_own_figure_goes_before_the_graphs():
 def test_mesa_habits_work_or_are_explained():
     with pytest.raises(InputError, match=r"advance\(\) in place of step"):
         type("Stepping", (LabModel,), {"step": lambda _: None})
-    with pytest.raises(InputError, match="choices are words"):
+    with pytest.raises(InputError, match="choices must be words"):
         Option(2, "Depth.", choices=(1, 2))
     model = Walk()
     model.space = own = object()

@@ -1,4 +1,4 @@
-"""The field's other methods, to compare LJAL with. Each declares what it sees."""
+"""Other methods from the literature, to compare LJAL with. Each declares what it sees."""
 
 from coordlab.agents.coordination.rivals import dsa, hysteretic, lenient, mats, mauce, max_sum, mgm
 

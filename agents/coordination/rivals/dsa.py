@@ -11,22 +11,30 @@ from coordlab.agents.panels import Panel, facts
 
 @register_learner("dsa")
 class DsaSolver(LocalSolver):
-    """It moves to a best reply only by chance, so that neighbours seldom move at once."""
+    """Switches to a best response only with some probability, so that two neighbours seldom change
+    their actions in the same play.
+    """
 
     title = "DSA"
     source = "Zhang et al. 2005"
 
     move_chance = Option(
-        0.7, "Chance (p) of making a move that the variant allows.", 0, 1, main=True
+        0.7,
+        "Probability (p) that an agent changes its action when the variant allows a change.",
+        0,
+        1,
+        main=True,
     )
     variant = Option(
         "B",
-        "A moves only for a gain. B also moves sideways if in conflict, and C always may.",
+        "In A, an agent changes action only for a gain. B also allows an equally good action if "
+        "one of the agent's constraints is not at its best. C always allows an equally good "
+        "action.",
         choices=("A", "B", "C"),
     )
 
     def in_conflict(self) -> bool:
-        """Whether any of its tables is below its best cell."""
+        """Whether any of the agent's constraints now pays less than the most that it could pay."""
         action, tables = self.last[self.index], (np.asarray(group.table) for group in self.groups)
         return any(
             row[action] < table.max() for row, table in zip(self.rows(), tables, strict=True)

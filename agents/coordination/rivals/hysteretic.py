@@ -15,7 +15,9 @@ def hysteretic_update(q: float, reward: float, rise: float, fall: float) -> floa
 
 @register_learner("hysteretic")
 class HystereticLearner(Learner):
-    """A low reward may be the others' fault, so it counts for less than a high one."""
+    """Learns more slowly from a reward below Q than from one above it, because a low reward may
+    only mean that the other agents were exploring.
+    """
 
     title = "Hysteretic"
     source = "Matignon et al. 2007"

@@ -13,26 +13,37 @@ from coordlab.agents.coordination.learner import Learner, Names, register_learne
 from coordlab.agents.method import Option, Sight
 from coordlab.agents.panels import Panel, bars
 
-_HOT, _COLD = 50.0, 0.2  # The paper's first temperature, and one at which 1% is forgiven.
+# Leniency temperatures: the paper's first one, and one at which under 1% of low rewards are
+# ignored.
+_HOT, _COLD = 50.0, 0.2
 
 
 def forgiveness(tries: float, patience: float) -> float:
-    """The chance exp(-1 / T) of ignoring a low reward. T cools with each try of the action."""
+    """The probability exp(-1 / T) of ignoring a low reward.
+
+    The leniency temperature T falls with each try of the action, and reaches `_COLD` after
+    `patience` tries.
+    """
     return math.exp(-1 / (_HOT * (_COLD / _HOT) ** min(tries / patience, 2)))
 
 
 @register_learner("lenient")
 class LenientLearner(Learner):
-    """At first it ignores rewards below Q, as the others are still exploring. Later it does not."""
+    """At first ignores most rewards below Q, because the other agents are still exploring.
+
+    The more often the agent has tried an action, the less likely it is to ignore a low reward.
+    """
 
     title = "Lenient"
     source = "Panait et al. 2006; Wei and Luke 2016"
     sees = Sight.TEAM_REWARD
 
-    rise_rate = Option(0.1, "Step size (alpha) towards a reward that counts.", 0, 1, main=True)
+    rise_rate = Option(
+        0.1, "Step size (alpha) towards a reward that is not ignored.", 0, 1, main=True
+    )
     patience = Option(
         0.5,
-        "Leniency ends after this share of an action's even part of the plays.",
+        "Leniency for an action ends after patience * plays / actions tries of that action.",
         0.001,
         100,
         main=True,
@@ -42,12 +53,12 @@ class LenientLearner(Learner):
         self.q, self.tries = np.zeros(self.n_actions), np.zeros(self.n_actions)
 
     def values(self) -> Reals:
-        """Ours: an action that has not been tried is worth as much as the best that has."""
+        """Q for each action. Ours: an untried action gets the highest Q of the tried actions."""
         tried = self.tries > 0
         return np.where(tried, self.q, self.q[tried].max() if tried.any() else 0.0)
 
     def forgives(self, action: int) -> float:
-        """The chance that it ignores a low reward for this action now."""
+        """The probability that the agent now ignores a low reward for this action."""
         return forgiveness(self.tries[action], self.patience * self.briefing.plays / self.n_actions)
 
     def learn(self, action: int, partner_actions: tuple[int, ...], reward: float) -> None:

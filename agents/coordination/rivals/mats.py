@@ -32,10 +32,13 @@ def gamma_and_a_half(count: float, rng: np.random.Generator) -> float:
 def posterior_draw(
     likelihood: int, count: float, total: float, scatter: float, rng: np.random.Generator
 ) -> float:
-    """A mean that could have given a cell's n rewards with sum s; NaN if they are too few.
+    """Draw a cell's mean reward from its posterior, given n rewards with the sum s.
 
-    Bernoulli: Beta(½ + s, ½ + n - s). Poisson: Gamma(½ + s) / n.
-    Normal: s / n + Student(n - 1) · √(sample variance / n).
+    Returns NaN if there are too few rewards for a posterior.
+
+    - Bernoulli: Beta(½ + s, ½ + n - s).
+    - Poisson: Gamma(½ + s) / n.
+    - Normal: s / n + Student(n - 1) · √(sample variance / n).
     """
     if likelihood == BERNOULLI:
         won = gamma_and_a_half(total, rng)
@@ -64,7 +67,9 @@ def propose(plan: Plan, book: Book, play: int, rng: np.random.Generator) -> None
 
 @register_learner("mats")
 class MatsLearner(Planner):
-    """It plays each joint action as often as it believes that one to be the best."""
+    """Thompson sampling: the team plays each joint action with the probability, given the rewards
+    so far, that this joint action is the best.
+    """
 
     title = "MATS"
     source = "Verstraeten et al. 2020"
@@ -74,7 +79,8 @@ class MatsLearner(Planner):
 
     likelihood = Option(
         "known",
-        "Use each group's own kind of reward, or take all of them as normal.",
+        "known uses the true type of distribution of each group's reward. normal assumes that "
+        "all rewards are normally distributed.",
         choices=("known", "normal"),
     )
 

@@ -19,7 +19,9 @@ from coordlab.agents.method import Option
 def propose(plan: Plan, book: Book, play: int, rng: np.random.Generator) -> None:
     """Play the joint action that maximises Σ m + √(½ · ln(t · A) · Σ r² / n).
 
-    A cell has the mean m of n rewards with range r. t is the play, and A counts the joint actions.
+    The sums run over the groups. For the cell that a group would play, m is the mean reward so far,
+    n the number of plays, and r the range of the group's rewards. t is the number of this play, and
+    A is the number of joint actions of the whole team.
     """
     weight, most = math.log(play) / 2, 0.0
     for size in plan.sizes:
@@ -39,7 +41,7 @@ def propose(plan: Plan, book: Book, play: int, rng: np.random.Generator) -> None
 
 @register_learner("mauce")
 class MauceLearner(Planner):
-    """It plays the joint action that could plausibly be the best."""
+    """The team plays the joint action with the highest upper confidence bound on its reward."""
 
     title = "MAUCE"
     source = "Bargiacchi et al. 2018"
@@ -47,7 +49,12 @@ class MauceLearner(Planner):
     helpers = (propose, *ucve.HELPERS, *planner.HELPERS)
     propose = compiled(*helpers[1:])(propose)
 
-    reward_range = Option(None, "The range (r) of a group's rewards; none for its own.", 0, 1e12)
+    reward_range = Option(
+        None,
+        "The range (r) assumed for every group's rewards; none for each group's true range.",
+        0,
+        1e12,
+    )
 
     @classmethod
     def open_book(

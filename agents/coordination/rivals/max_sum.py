@@ -1,7 +1,8 @@
 """Max-Sum (Farinelli et al. 2008), with damping (Cohen and Zivan 2017).
 
-Each play follows one round of messages. An agent knows its own tables, so it works out their
-messages to it from what its neighbours sent, and no agent has to host a table.
+Each play follows one round of messages. In the paper, variables send messages q to constraints, and
+constraints send messages r back. Here an agent knows the tables of its own constraints, so it
+computes each r itself from its neighbours' q. No agent has to act for a constraint.
 """
 
 from collections.abc import Mapping
@@ -14,11 +15,14 @@ from coordlab.agents.method import Option, Sight
 from coordlab.agents.panels import Panel, heatmap
 
 Messages = Mapping[int, Reals]
-"""What one agent tells each of its groups, by the group's number."""
+"""An agent's message q to each of its constraints, by the number of the constraint's group."""
 
 
 def table_message(table: Reals, axis: int, incoming: Mapping[int, Reals]) -> Reals:
-    """r(a) = the most of table + Σ q, over the actions of the others. `incoming` is q by axis."""
+    """A constraint's message r(a): the maximum of table + Σ q over the other agents' actions.
+
+    `axis` is the receiver's axis of the table. `incoming` maps each other axis to its message q.
+    """
     for other, q in incoming.items():
         table = table + q.reshape([-1 if k == other else 1 for k in range(table.ndim)])
     return np.asarray(table.max(tuple(k for k in range(table.ndim) if k != axis)))
@@ -26,7 +30,7 @@ def table_message(table: Reals, axis: int, incoming: Mapping[int, Reals]) -> Rea
 
 @register_learner("max-sum")
 class MaxSumSolver(Learner):
-    """On a problem with no cycle, the messages lead to the optimum."""
+    """Chooses by passing messages. If the factor graph has no cycle, they lead to the optimum."""
 
     title = "Max-Sum"
     source = "Farinelli et al. 2008"
@@ -35,23 +39,28 @@ class MaxSumSolver(Learner):
     rounds = 1
 
     damping = Option(
-        0.9, "The share of its last message that a new one keeps.", 0, 0.999, main=True
+        0.9,
+        "The weight of the previous message in each new message. 0 turns damping off.",
+        0,
+        0.999,
+        main=True,
     )
 
     def forget(self) -> None:
         self.q = {group.number: np.zeros(self.n_actions) for group in self.groups}
         self.r = dict(self.q)
-        # A slight taste of its own breaks the ties of a symmetric problem, as in the paper.
+        # As in the paper, each agent has a tiny random preference among its actions. This breaks
+        # the ties of a symmetric problem.
         steps = (np.diff(np.unique(np.asarray(group.table))) for group in self.groups)
         finest = min((each.min() for each in steps if len(each)), default=1.0)
         self.taste = self.briefing.rng.random(self.n_actions) * finest / 100
 
     def values(self) -> Reals:
-        """Z(a) = Σ r(a)."""
+        """Z(a) = Σ r(a), the sum of the messages from the agent's constraints."""
         return sum(self.r.values(), self.taste)
 
     def send(self) -> Mapping[int, Messages]:
-        """q(a) = Σ r(a) over its other tables, shifted to mean 0, and damped."""
+        """To each constraint, q(a) = Σ r(a) over the other constraints, centred and damped."""
         total = self.values()
         fresh = {number: total - r for number, r in self.r.items()}
         self.q = {
@@ -73,7 +82,7 @@ class MaxSumSolver(Learner):
         return greedy(self.values())
 
     def learn(self, action: int, partner_actions: tuple[int, ...], reward: float) -> None:
-        """Plays teach it nothing."""
+        """Do nothing: Max-Sum uses its tables and messages, and never a reward."""
 
     def inspect(self, names: Names) -> list[Panel]:
         shown = self.groups[:16]

@@ -1,4 +1,7 @@
-"""Maximum Gain Message (Maheswaran, Pearce and Tambe 2004). Ours: the lower number wins a tie."""
+"""Maximum Gain Message (Maheswaran, Pearce and Tambe 2004).
+
+Ours: if two neighbours announce the same gain, the agent with the lower number wins.
+"""
 
 from collections.abc import Mapping
 
@@ -11,13 +14,18 @@ from coordlab.agents.panels import Panel, bars
 
 @register_learner("mgm")
 class MgmSolver(LocalSolver):
-    """Among neighbours only the agent with the most to gain moves, so the total never falls."""
+    """An agent changes its action only if it would gain more than any of its neighbours.
+
+    Two neighbours never change in the same play, so the team's total never falls.
+    """
 
     title = "MGM"
     source = "Maheswaran et al. 2004"
     rounds = 1
 
-    least_gain = Option(0.0, "An agent moves only for a gain above this.", 0, 1e12)
+    least_gain = Option(
+        0.0, "An agent changes its action only if it would gain more than this.", 0, 1e12
+    )
 
     def forget(self) -> None:
         super().forget()
@@ -36,7 +44,7 @@ class MgmSolver(LocalSolver):
         return pick(greedy(self.values()) if self.wins else self.staying(), draw)
 
     def probabilities(self, temperature: float) -> Reals:
-        raise NotImplementedError  # They depend on messages that have not been sent yet.
+        raise NotImplementedError  # The probabilities depend on messages not yet sent.
 
     def inspect(self, names: Names) -> list[Panel]:
         agents, gains = [names.agents[j] for j in self.gains], list(self.gains.values())

@@ -1,7 +1,9 @@
-"""Variable elimination, worked out once as lists of places, for a maximum at every play.
+"""Variable elimination for teams that must maximise a sum of tables at every play.
 
-All tables lie in one flat array: first those of the groups, and then one for each step, which
-holds the best that the step's agent can add for each joint action of its remaining neighbours.
+The order of elimination, and the index of every cell to add, are computed once and kept in a
+`Plan`. All tables lie in one flat array. The groups' tables come first. Then each elimination step
+has a table, with the most that the step's agent can add in each *context*, which is a joint action
+of that agent's remaining neighbours.
 """
 
 import functools
@@ -22,22 +24,26 @@ AGENT, ACTIONS, CONTEXTS, FIRST_INPUT, END_INPUT, FIRST_SOURCE = range(6)
 
 
 class Plan(NamedTuple):
-    """It has no steps if the problem is too wide for elimination."""
+    """The indices that `eliminate` follows. `steps` is empty if elimination would cost too much."""
 
     sizes: Integers
     starts: Integers
-    """Where each table begins, and at last where they end."""
+    """Where each table begins in the flat array. The final entry is where the last table ends."""
     members: Integers
-    """For each table, its agents and their strides. A row is padded with stride 0."""
+    """For each table, its agents and their strides, padded with stride 0. A stride is how far the
+    cell's index moves when the agent's action rises by 1.
+    """
     seats: Integers
-    """Each agent's groups in turn, with its stride in each."""
+    """Rows of (group, stride), sorted by agent. Agent i's rows begin at `first_seats[i]`."""
     first_seats: Integers
     steps: Integers
-    """The last has no agent, and adds up the parts that share none."""
+    """One row per elimination step. The last step has no agent: it adds up the results for the
+    parts of the problem that are not connected to each other.
+    """
     inputs: Integers
     """For each step, the tables that it adds."""
     sources: NDArray[np.uint32]
-    """For each step, context, action and input, the place of the cell."""
+    """For each step, context, action and input table, the index of the cell in the flat array."""
 
 
 def _strides(sizes: tuple[int, ...], scope: Scope) -> list[int]:
@@ -98,7 +104,7 @@ def plan_for(sizes: tuple[int, ...], scopes: tuple[Scope, ...]) -> Plan:
 
 
 def cell_of(plan: Plan, table: int, actions: Integers) -> int:
-    """The place of the cell that a joint action picks in one table."""
+    """The index, in the flat array, of the cell that a joint action picks in one table."""
     cell: int = plan.starts[table]
     for k in range(plan.members.shape[1]):
         cell += actions[plan.members[table, k, 0]] * plan.members[table, k, 1]
@@ -106,7 +112,11 @@ def cell_of(plan: Plan, table: int, actions: Integers) -> int:
 
 
 def eliminate(plan: Plan, values: Reals, replies: Integers, actions: Integers) -> None:
-    """Find the `actions` with the largest sum of `values`, which has room for all the tables."""
+    """Write into `actions` the joint action with the largest sum of the groups' tables.
+
+    `values` holds those tables, followed by room for each step's table. `replies` is working space
+    for each agent's best response in each context.
+    """
     groups = len(plan.members) - len(plan.steps)
     for step in range(len(plan.steps) - 1):
         source, out = np.uint64(plan.steps[step, FIRST_SOURCE]), plan.starts[groups + step]

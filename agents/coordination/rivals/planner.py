@@ -1,4 +1,7 @@
-"""What MATS and MAUCE share: a book of the groups' rewards, from which the team picks its play."""
+"""What MATS and MAUCE share: statistics of each group's rewards, from which the team chooses.
+
+The statistics are kept in a `Book`. A *cell* is one joint action of one group.
+"""
 
 import itertools
 import math
@@ -23,7 +26,11 @@ _MOST_CELLS, _MOST_SWEEPS = 2**20, 20
 
 
 class Book(NamedTuple):
-    """What the team knows. The first three are by group, and the next five by cell."""
+    """The team's statistics. `likelihoods`, `signs` and `spans` have an entry for each group.
+
+    `counts`, `sums`, `scatters`, `values` and `bonuses` have an entry for each cell. `actions` is
+    the joint action that the team chose last.
+    """
 
     likelihoods: Integers
     signs: Integers
@@ -31,12 +38,14 @@ class Book(NamedTuple):
     counts: Reals
     sums: Reals
     scatters: Reals
-    """The sums of squared distances from the mean."""
+    """For each cell, the sum of its rewards' squared deviations from their mean."""
     values: Reals
-    """What each cell was taken to be worth at the last play; NaN while it has too few plays."""
+    """The value that each cell had in the last choice. `propose` first writes NaN for a cell with
+    too few plays, and `put_untried_first` then replaces the NaN.
+    """
     bonuses: Reals
     replies: Integers
-    """Room to work in."""
+    """Working space for `eliminate` and `climb`."""
     actions: Integers
 
 
@@ -49,7 +58,10 @@ def record(book: Book, cell: int, reward: float) -> None:
 
 
 def put_untried_first(book: Book, bonus: float, rng: np.random.Generator) -> None:
-    """Value each NaN cell above all that the others and a `bonus` can add. Chance breaks ties."""
+    """Give each untried cell, marked by NaN, so high a value that the team will try it first.
+
+    The value exceeds all other cells together plus `bonus`. A tiny random term breaks ties.
+    """
     top, untried = 1.0 + bonus, False
     for cell in range(len(book.counts)):
         untried |= math.isnan(book.values[cell])
@@ -60,8 +72,11 @@ def put_untried_first(book: Book, bonus: float, rng: np.random.Generator) -> Non
 
 
 def climb(plan: Plan, book: Book, weight: float, rng: np.random.Generator) -> None:
-    """Ours, for problems too wide to eliminate: from the last play, each agent in turn gives its
-    best reply, until none can raise Σ values + √(weight · Σ bonuses)."""
+    """Ours: local search, for problems on which variable elimination would cost too much.
+
+    Starting from the last play, each agent in turn switches to its best response, until no agent
+    can raise Σ values + √(weight · Σ bonuses).
+    """
     actions, cells, bonus = book.actions, book.replies, 0.0
     for group in range(len(book.spans)):
         cells[group] = cell_of(plan, group, actions)
@@ -86,15 +101,19 @@ HELPERS = cell_of, put_untried_first, climb
 
 
 class Planner(Learner):
-    """The first member of each group writes its reward in the book, and agent 1 picks the play."""
+    """A learner whose team shares one `Book`.
+
+    The first member of each group records the group's reward. The team's first agent chooses the
+    joint action for everyone.
+    """
 
     sees = Sight.GROUP_REWARDS | Sight.REWARD_KINDS | Sight.NEIGHBOURS
     scaled = cools = False
 
     propose: ClassVar[Callable[[Plan, Book, int, np.random.Generator], None]]
-    """Compiled. It writes the joint action for the play of this number into `book.actions`."""
+    """A compiled function that chooses a play's joint action and writes it to `book.actions`."""
     helpers: ClassVar[tuple[Callable[..., Any], ...]]
-    """The plain function behind `propose`, and then all that it calls."""
+    """The uncompiled `propose`, followed by every function that it calls."""
     mates: Sequence[Self]
     plan: Plan
     book: Book
@@ -104,7 +123,7 @@ class Planner(Learner):
         if sum(math.prod(sizes[j] for j in group) for group in groups) > _MOST_CELLS:
             raise InputError(
                 f"The learner {cls.name} keeps a number for each joint action of each group, and "
-                f"these are more than {_MOST_CELLS:,}. It needs smaller groups."
+                f"this problem has more than {_MOST_CELLS:,} of them. It needs smaller groups."
             )
         wide = f"The problem is too wide for elimination, so {cls.name} uses local search."
         return [] if len(plan_for(sizes, groups).steps) else [wide]
@@ -113,7 +132,7 @@ class Planner(Learner):
     def open_book(
         cls, sizes: tuple[int, ...], groups: Sequence[Group], options: Mapping[str, Any]
     ) -> tuple[Plan, Book]:
-        """An empty book for all the groups, in their order."""
+        """The elimination plan and an empty book for these groups, which must be in order."""
         plan = plan_for(sizes, tuple(group.agents for group in groups))
         kinds = [group.kind for group in groups if group.kind]
         cells, room = plan.starts[len(groups)], plan.starts[-1]
@@ -155,7 +174,7 @@ class Planner(Learner):
                 record(self.book, cell_of(self.plan, group.number, self.book.actions), reward)
 
     def shown(self) -> Mapping[str, Reals]:
-        """For the inspector, numbers for each cell under their titles."""
+        """The arrays that the inspector shows, by title. Each has a number for every cell."""
         counts = self.book.counts
         return {"Mean reward": self.book.sums / np.where(counts, counts, np.nan), "Plays": counts}
 

@@ -1,10 +1,14 @@
-"""Upper Confidence Variable Elimination (Bargiacchi et al. 2018, section 4): MAUCE's maximum.
+"""Upper Confidence Variable Elimination (Bargiacchi et al. 2018, section 4), which MAUCE uses.
 
-The aim is Σ m + √(weight · Σ b). The root is not additive, so each cell of a step's table holds
-every pair (Σ m, Σ b) that could still be part of the best. The groups that a pair does not cover
-yet will add between some least and some most to its second part. A pair is dropped if another is
-as good in both cases, since that one is then as good in between. This drops all that the paper's
-rule does, and more.
+It maximises Σ m + √(weight · Σ b), where each group adds a mean m and an exploration bonus b.
+Ordinary elimination keeps one best value in each cell, but the square root makes the best choice
+depend on the bonuses of the other groups. So each cell keeps every pair (Σ m, Σ b) that could still
+be part of the best joint action.
+
+The bonuses of the groups not yet added sum to something between a lower and an upper bound. A pair
+is dropped if another pair scores at least as well at both bounds, because the other pair then also
+scores at least as well everywhere between them. This prunes every pair that the paper's rule
+prunes, and more.
 """
 
 import math
@@ -23,11 +27,16 @@ from coordlab.agents.coordination.rivals.plan import (
 )
 
 MEAN, BONUS, WITH_LEAST, WITH_MOST, LEFT, RIGHT = range(6)
-"""The columns of a row of `pairs`. The last two are the rows that it is the sum of."""
+"""The columns of `pairs`. `WITH_LEAST` and `WITH_MOST` are the pair's scores at the two bounds.
+`LEFT` and `RIGHT` are the two rows that were added to make this one.
+"""
 
 
 def _offer(pairs: Reals, first: int, end: int) -> int:
-    """Let row `end` join the rows from `first` on, unless it is beaten. Returns their new end."""
+    """Add row `end` to the set in rows `first` to `end - 1`, unless a row there dominates it.
+
+    Rows that the new row dominates are removed. Returns the new end of the set.
+    """
     least, most, kept = pairs[end, WITH_LEAST], pairs[end, WITH_MOST], first
     for row in range(first, end):
         if pairs[row, WITH_LEAST] >= least and pairs[row, WITH_MOST] >= most:
@@ -47,7 +56,10 @@ def _add(
     out: tuple[int, int],
     rest: tuple[float, float, float],
 ) -> int:
-    """Offer each sum of a row of `one` and a row of `other` to `out`. Returns its new end."""
+    """Add each row of `one` to each row of `other`, and keep the undominated sums in `out`.
+
+    All three are ranges of rows in `pairs`. Returns the new end of `out`.
+    """
     (first, end), (weight, least, most) = out, rest
     for left in range(one[0], one[1]):
         for right in range(other[0], other[1]):
@@ -108,7 +120,7 @@ def _try(plan: Plan, pairs: Reals, bounds: Reals, weight: float) -> int:
 def eliminate_pairs(
     plan: Plan, means: Reals, bonuses: Reals, weight: float, actions: Integers
 ) -> None:
-    """Find the `actions` with the largest Σ means + √(weight · Σ bonuses)."""
+    """Write into `actions` the joint action with the largest Σ means + √(weight · Σ bonuses)."""
     groups = len(plan.members) - len(plan.steps)
     cells, bounds = plan.starts[groups], np.empty((len(plan.members), 2))
     for group in range(groups):
