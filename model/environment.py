@@ -18,12 +18,14 @@ ByAgent = dict[str, Any]
 
 
 class CoordinationEnv(ParallelEnv):
-    """The game of the coordination model, for players of your own. An episode is `steps` plays.
+    """The coordination model's game as a PettingZoo environment. An episode is `steps` plays.
 
-    An agent observes the last action of itself and of each agent that it watches. Every other
-    entry is that agent's number of actions, which stands for "unseen". All get the team's reward,
-    and for a problem of costs that is minus the cost. An agent's `info` has the `mean` reward
-    without noise, and its own groups' rewards.
+    An observation is an array with an entry for each agent. It holds the last action of the
+    observer and of each agent that the observer watches. For any other agent, the entry is that
+    agent's number of actions, which stands for "unseen".
+
+    Every agent gets the team's reward, which for a problem of costs is minus the cost. An agent's
+    `info` holds the `mean` reward without noise, and the `group_rewards` of its own groups.
     """
 
     metadata = {"name": "coordlab_coordination_v0", "render_modes": []}
@@ -50,22 +52,31 @@ class CoordinationEnv(ParallelEnv):
             self._visible[index, list(partners)] = True
 
     def action_space(self, agent: str) -> Discrete:
-        """The agent's actions, numbered from 0."""
+        """Return the space of the agent's actions, which are numbered from 0."""
         return self.action_spaces[agent]
 
     def observation_space(self, agent: str) -> MultiDiscrete:
-        """One entry for each agent."""
+        """Return the space of the agent's observations: arrays with one entry for each agent."""
         return self.observation_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
-        """A seed gives the problem of that `run_seed`, but gem mining keeps its first villages."""
+        """Start an episode, and return the observations and infos, each as a dict by agent.
+
+        With a `seed`, the problem is the one that a model with that `run_seed` faces. Gem mining is
+        the exception: it keeps its first problem, because the agents and actions must not change.
+        Without a seed, the problem stays the same. `options` is ignored.
+        """
         if seed is not None:
             self._start(checked_seed(seed))
         self.agents, self._plays = list(self.possible_agents), 0
         return self._observations(self._sizes), {agent: {} for agent in self.agents}
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        """One play. The episode is truncated after the last."""
+        """Make one play, given a dict from each agent to its action.
+
+        Returns the observations, rewards, terminations, truncations and infos, each as a dict by
+        agent. The episode is truncated after its last play.
+        """
         if not self.agents:
             raise InputError("No episode is running. Call reset().")
         for agent in self.agents:
@@ -89,7 +100,19 @@ class CoordinationEnv(ParallelEnv):
 
 
 def parallel_env(*, run_seed: int | None = None, **parameters: Any) -> CoordinationEnv:
-    """Takes the coordination model's parameters, apart from those of its learners."""
+    """Return a coordination problem as a PettingZoo `ParallelEnv`, for learners of your own.
+
+    `parameters` are those of the coordination model, such as `problem`, `graph`, `noise` and
+    `steps`. A learner, its options, the temperature, the cooling and events raise InputError.
+    `run_seed` decides the problem and the noise, and is drawn at random if it is None.
+
+    >>> from coordlab.model.environment import parallel_env
+    >>> env = parallel_env(problem="climbing", run_seed=1)
+    >>> observations, infos = env.reset()
+    >>> observations, rewards, *_ = env.step({"1": 0, "2": 0})
+    >>> rewards
+    {'1': 11.0, '2': 11.0}
+    """
     setup = CoordinationModel.prepare(parameters)
     for name in "learner", "temperature", "cooling", "events", *setup.options("learner"):
         if name in parameters:

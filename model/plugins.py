@@ -26,7 +26,7 @@ class Plugin(NamedTuple):
         return f"plugin_{hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12]}"
 
     def load(self) -> None:
-        """Run it in place of any earlier version. If that fails, the earlier one stays."""
+        """Run the file, replacing the classes of any earlier version. On failure, those stay."""
         if PLUGINS.get(self.module) == self:
             return
         before = [dict(registry) for registry in REGISTRIES]
@@ -49,9 +49,24 @@ PLUGINS: dict[str, Plugin] = {}
 
 
 def load_plugins(paths: Iterable[str | Path]) -> None:
-    """Run each file, unless it has run and is unchanged.
+    """Run the Python files at `paths`, so that the learners, rules and models in them register.
 
-    A plugin is a program: only the command line and Python can name one.
+    A file that has already run is skipped, unless it has changed. An error in a file raises
+    InputError with the line's number. A plugin can do anything that a program can, so only the
+    command line and Python can load one, and never a link or an upload.
+
+    >>> from pathlib import Path
+    >>> from coordlab.agents import RULES
+    >>> from coordlab.model import load_plugins
+    >>> _ = Path("lazy.py").write_text('''
+    ... from coordlab.agents import Rule, register_rule
+    ... @register_rule("lazy")
+    ... class Lazy(Rule):
+    ...     def take_turn(self, agent): pass
+    ... ''')
+    >>> load_plugins(["lazy.py"])
+    >>> "lazy" in RULES
+    True
     """
     for path in map(Path, paths):
         Plugin(str(path.resolve()), read_bytes(path)).load()
@@ -67,5 +82,6 @@ def _run(name: str, path: str, source: bytes) -> None:
         place = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"{place}: {described(error)}") from error
     finally:
-        # Classes of a module that cannot be imported travel to worker processes whole.
+        # Once the module cannot be imported, cloudpickle sends worker processes the code of its
+        # classes, and not only their names.
         del sys.modules[name]

@@ -20,20 +20,20 @@ from coordlab.model.problems.builtin import GAMES, Family
 from coordlab.model.problems.exact import best_reward
 
 OPTIMA = 2000
-"""Only an ensemble's first runs get an `optimum`: finding it can cost more than the run."""
+"""Only this many runs of an ensemble get an `optimum`, which can cost more than the run itself."""
 _BATCH_NUMBERS = 2**18  # A batch's tables and rewards should stay in the processor's cache.
 _JOB_SIZE = 2**26
 
 
 def teams(setup: TeamScenario[Any], payoffs: Reals, partners: Integers) -> Teams:
-    """What the engine needs to know."""
+    """Gather a scenario's settings, payoff tables and graphs as the compiled engine takes them."""
     rule, noise = Estimation.of(setup.options("learner")), setup.params.noise
     laws, temperatures = setup.problem.laws if setup.problem else CERTAIN, setup.temperatures()
     return Teams(setup.structure, payoffs, partners, rule, temperatures, noise, *setup.scale, laws)
 
 
 def batches(seeds: Seeds, numbers_per_run: int) -> Iterator[tuple[int, Seeds]]:
-    """Slices of the seeds, each with its start. Memory does not grow with their count."""
+    """Split the seeds into batches of bounded memory. Yields each batch with its first index."""
     size = max(1, _BATCH_NUMBERS // numbers_per_run // WIDTH) * WIDTH
     size = min(size, max(1, 2**25 // numbers_per_run))
     return ((start, seeds[start : start + size]) for start in range(0, len(seeds), size))
@@ -72,7 +72,8 @@ def play_runs(
     """Batch by batch, the outcome of each seed's run and its mean number of partners."""
     n = setup.agents
     drawn = (0 if setup.problem else setup.cells) + (n * n if setup.params.graph == "random" else n)
-    alone = ((k, seeds[k : k + 1]) for k in range(len(seeds)))  # Each has a shape of its own.
+    # For problems whose shape differs from run to run.
+    alone = ((k, seeds[k : k + 1]) for k in range(len(seeds)))
     for start, batch in alone if setup.redrawn else batches(seeds, setup.params.steps + drawn):
         own = setup.for_run(int(batch[0]))
         partners = own.draw_graphs(batch)
@@ -82,7 +83,11 @@ def play_runs(
 
 
 def first_runs_only(setup: CoordinationScenario) -> Mapping[str, int]:
-    """Regret needs the optimum, which is known for all runs unless each draws large tables."""
+    """The metrics that only the first `OPTIMA` runs get, each with that number.
+
+    Regret needs the optimum. So it is limited too if each run draws its own tables, whose optimum
+    must be found anew.
+    """
     costly = not setup.problem and setup.params.problem not in GAMES
     return dict.fromkeys(["optimum", *["regret", "optimal"] * costly], OPTIMA)
 
@@ -100,7 +105,7 @@ def measure_runs(
             violations += problem.violated[problem.structure.places(played.actions[:, -1])].sum(1)
         if limit is None:
             optima[:] = _known_optimum(problem) if problem else _optimum(setup.family, 0)
-        elif len(wanted) and _optimum(setup.family, int(wanted[0])) is not None:  # Else too wide.
+        elif len(wanted) and _optimum(setup.family, int(wanted[0])) is not None:  # Else too costly.
             optima[: len(wanted)] = [_optimum(setup.family, int(seed)) for seed in wanted]
         series, known = np.full((3, count, setup.params.steps), np.nan), ~np.isnan(optima)
         series[0] = 0.0 - played.rewards if setup.minimise else played.rewards
@@ -113,7 +118,7 @@ def measure_runs(
 
 
 def job_size(setup: CoordinationScenario, first: int) -> int:
-    """How many runs make one job, in whole blocks. Runs that get an optimum take longer."""
+    """How many runs make one job: a multiple of `WIDTH`, and fewer if each needs an optimum."""
     most = 256 if first < OPTIMA and not setup.own_problem else 2**15
     slower = 64 if setup.redrawn or setup.learner.engine != "lanes" else 1
     return max(WIDTH, min(most, _JOB_SIZE // slower // setup.size // WIDTH * WIDTH))

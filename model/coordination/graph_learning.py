@@ -1,4 +1,4 @@
-"""The graph-learning model: one step is one choice of partners, tried out."""
+"""The graph-learning model: in each step the agents choose partners, and teams try that graph."""
 
 import itertools
 
@@ -22,7 +22,20 @@ def _partner_ids(agent: Seeker) -> str:
 
 @register_model("graph-learning")
 class GraphLearningModel(TeamModel[GraphLearningScenario]):
-    """Agents learn whom to watch: by the bandit of Brys 2012, section 5, or by our discovery."""
+    """Agents learn whom to watch: by the bandit of Brys 2012, section 5, or by our discovery.
+
+    In each step every agent chooses up to `max_partners` partners. Fresh teams then learn the
+    problem on that coordination graph, and their mean last reward is the step's `reward`.
+
+    Pass `run_seed` and any parameters as keywords; `coordlab parameters graph-learning` lists them.
+    After `run_model`, `metrics` returns the results, and `learned_graph` holds the graph.
+
+    >>> from coordlab.model import GraphLearningModel
+    >>> model = GraphLearningModel(method="discover", steps=10, final_runs=16, run_seed=1)
+    >>> model.run_model()
+    >>> model.learned_graph
+    '1>2,2>1,3>1,4>7,5>6,6>5,7>1'
+    """
 
     title = "Graph learning"
     parameters_type = GraphLearningParameters
@@ -50,7 +63,7 @@ class GraphLearningModel(TeamModel[GraphLearningScenario]):
         self.game = Game(self.problem, self.params.noise, seed)
         self.trials = Trials(setup, self.problem, seed)
         self.plays = 0
-        """Spent on learning the graph. Plays that only measure it do not count."""
+        """The plays spent on learning the graph. Plays that only measure it do not count."""
         self._strong = list(self.problem.weights)
         if not setup.problem and setup.family.pairwise:
             self._strong = list(itertools.compress(self._strong, setup.family.strong([seed])[0]))
@@ -72,7 +85,7 @@ class GraphLearningModel(TeamModel[GraphLearningScenario]):
         self._try_graph()
 
     def _try_graph(self) -> None:
-        """Teams play on the chosen graph. At the last step, more of them measure it."""
+        """Let teams play on the chosen graph. At the last step, `final_runs` teams measure it."""
         params, (centre, gain) = self.params, self.setup.scale
         tried, measured = params.trial_runs, params.final_runs * (self.steps == params.steps)
         with progress.part(0, tried, tried + measured):
@@ -98,7 +111,7 @@ class GraphLearningModel(TeamModel[GraphLearningScenario]):
 
     @property
     def learned_graph(self) -> str:
-        """The last graph chosen, as the coordination model's `graph` takes it."""
+        """The last graph chosen, as an edge list for the coordination model's parameter `graph`."""
         return edge_list(self.partners)
 
     def legend(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What a learner is told of the problem's groups: no more than it declares that it sees."""
+"""What a learner is told about the problem's groups: only what its `sees` declares."""
 
 import math
 
@@ -12,7 +12,7 @@ from coordlab.model.problems.problem import Problem, Reals
 
 
 def centres(problem: Problem, centre: float) -> Reals:
-    """What to take from each group's reward, so that they add up to the team's on its scale."""
+    """Split `centre`, which rescaling subtracts from the team's reward, among the groups."""
     if problem.function:
         return np.full(len(problem.groups), centre / len(problem.groups))
     return np.array(
@@ -23,7 +23,7 @@ def centres(problem: Problem, centre: float) -> Reals:
 def shown_groups(
     problem: Problem, sees: Sight, scale: tuple[float, float], noise: float
 ) -> list[Group]:
-    """All groups, in order."""
+    """Every group of the problem, with its table and kind of reward only if `sees` allows them."""
     count, (centre, gain) = len(problem.groups), scale
     tables: list[Reals | None] = [None] * count
     if Sight.TABLES in sees:
@@ -42,7 +42,7 @@ def shown_groups(
 
 
 def _kinds(problem: Problem) -> list[tuple[str, float]]:
-    """Each group's distribution and range. Without bounds, that is the range of 95% of draws."""
+    """Each group's distribution and range. For unbounded rewards, the range of 95% of draws."""
     if problem.sampler:
         return [("normal", span) for span in problem.sampler.spans.tolist()]
     if problem.function:

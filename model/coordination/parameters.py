@@ -22,41 +22,67 @@ class TeamParameters(Parameters):
     problem: Any = parameter("clustered", "A built-in problem, or a problem file.", main=True)
     n_agents: int = parameter(
         7,
-        "7; 5 for the bandit, 10 in a chain, 5 to 15 in gem mining. Games and files fix their own.",
+        "Number of agents. By default 7, but 5 for bandit, 10 for a chain, and 5 to 15 for "
+        "gem-mining. A game or a problem file sets its own number.",
         1,
         MAX_VARIABLES,
         main=True,
     )
     n_actions: int = parameter(
-        4, "Actions of each agent. Games and files fix their own.", 1, MAX_VALUES, main=True
+        4,
+        "Number of actions of each agent. A game or a problem file sets its own number.",
+        1,
+        MAX_VALUES,
+        main=True,
     )
     learner: str = parameter("ljal", "The method by which the team learns.", main=True)
     noise: float = parameter(
         0.0, "Standard deviation of noise on the observed reward.", 0, 1e12, main=True
     )
     temperature: float = parameter(
-        1000.0, "Temperature (tau) at the first play; derived for files.", 0, 1e12
+        1000.0,
+        "Temperature (tau) at the first play. For a problem file, the default is fitted to the "
+        "rewards.",
+        0,
+        1e12,
     )
     cooling: float = parameter(
-        0.94, "Factor on the temperature after each play; derived for files.", 0, 1
+        0.94,
+        "The temperature is multiplied by this after each play. For a problem file, the default "
+        "is fitted to the rewards and the run's length.",
+        0,
+        1,
     )
     sigma: float = parameter(
-        70.0, "Standard deviation of the rewards (sigma): 10 for each agent.", 0, 1e6
+        70.0,
+        "Standard deviation of the rewards (sigma). By default, 10 times the number of agents.",
+        0,
+        1e6,
     )
     sigma_is: Literal["deviation", "variance"] = parameter(
-        "deviation", "How to read the sigma w in the paper's N(0, sigma w)."
+        "deviation",
+        "Whether sigma times w, in the paper's N(0, sigma w), is a standard deviation or a "
+        "variance.",
     )
     strong_weight: float = parameter(
         0.9, "Weight of the clustered problem's important constraints.", 0, 1
     )
-    weak_weight: float = parameter(0.1, "Weight of its other constraints.", 0, 1)
+    weak_weight: float = parameter(
+        0.1, "Weight of the clustered problem's other constraints.", 0, 1
+    )
     match_threshold: float = parameter(
-        0.75, "With random weights, the least weight that the matched graph follows.", 0, 1
+        0.75,
+        "In the random-weights problem, the matched graph links the pairs whose weight is at "
+        "least this.",
+        0,
+        1,
     )
     penalty: float = parameter(
         -100.0, "The penalty game's payoff (k) for miscoordination.", -1e6, 1e6
     )
-    colours: int | None = parameter(None, "Colours, for a DIMACS .col file.", 1, MAX_VALUES)
+    colours: int | None = parameter(
+        None, "Number of colours, for a DIMACS .col file.", 1, MAX_VALUES
+    )
     objective: Objective | None = parameter(
         None, "Whether a payoff table holds payoffs (max) or costs (min)."
     )
@@ -86,7 +112,8 @@ class CoordinationParameters(TeamParameters):
 
     steps: int = parameter(
         200,
-        "Plays: 200; 1,000 for chains and mining; for a file 20 for each agent, from 200 to 2,000.",
+        "Number of plays. By default 200, but 1,000 for the chains and gem-mining. For a problem "
+        "file, 20 per agent, within 200 to 2,000.",
         1,
         MAX_STEPS,
     )
@@ -105,18 +132,26 @@ class GraphLearningParameters(TeamParameters):
 
     slots = {"learner": LEARNERS, "method": SEEKERS}
 
-    steps: int = parameter(1500, "Choices of partners: 1,500, or 50 for discover.", 1, MAX_STEPS)
+    steps: int = parameter(
+        1500,
+        "How many times the agents choose partners. By default 1,500, or 50 for discover.",
+        1,
+        MAX_STEPS,
+    )
     method: str = parameter(
         "bandit",
-        "The paper's partner-choosing bandit, or our estimate from random plays.",
+        "How agents choose partners: by the paper's bandit, or by our estimate from random plays "
+        "(discover).",
         main=True,
     )
-    max_partners: int = parameter(1, "How many agents each may watch.", 1, 8, main=True)
+    max_partners: int = parameter(1, "The most partners that an agent may watch.", 1, 8, main=True)
     trial_plays: int = parameter(200, "Plays of each team that tries a graph.", 1, 100_000)
     trial_runs: int = parameter(
-        100, "Teams that try each graph that the bandit chooses.", 1, 10_000
+        100, "Number of teams that try each graph that the agents choose.", 1, 10_000
     )
-    final_runs: int = parameter(1000, "Fresh teams that measure the learned graph.", 1, 100_000)
+    final_runs: int = parameter(
+        1000, "Number of fresh teams that measure the learned graph at the end.", 1, 100_000
+    )
 
     @classmethod
     def choices(cls, name: str) -> list[str]:

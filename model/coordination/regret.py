@@ -1,4 +1,4 @@
-"""Regret: what the plays so far earned less than the best one would have, on average."""
+"""Regret: the expected reward lost so far by not always playing the best joint action."""
 
 from typing import Any
 
@@ -8,11 +8,14 @@ from coordlab.agents.errors import InputError
 
 
 def shortfall(optimum: Any, rewards: Any, sign: int, tie: float) -> Any:
-    """By how much the mean of each play missed the optimum; 0 if it is optimal, to within `tie`.
+    """How far each play's expected reward falls short of the optimum; 0 if within `tie` of it.
 
-    Both are in the problem's own sense, as numbers or as arrays.
+    `optimum` and `rewards` are numbers or arrays. They are costs if `sign` is -1.
     """
     gaps = sign * (optimum - rewards)
     if np.any(gaps < -np.maximum(2 * tie, 1e-9 * np.abs(optimum))):
-        raise InputError("A play did better on average than the problem's optimum. Correct that.")
+        raise InputError(
+            "A play did better on average than the problem's optimum. Check the optimum and the "
+            "mean that you gave the problem."
+        )
     return gaps * ~(gaps <= np.float64(tie)) + 0.0

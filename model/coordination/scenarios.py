@@ -41,8 +41,9 @@ Graph = Sequence[Collection[int]]
 """For each agent, the indices of those it watches."""
 
 OWN_HOT, OWN_COLD = 2.0, 0.02
-"""A user's problem starts and ends at these multiples of its rewards' spread. A colder start
-locks a team into its first luck."""
+"""For a user's problem, the first and last temperature are these multiples of the rewards' standard
+deviation. From a colder start, a team sticks with the first good joint action that it finds.
+"""
 _MOST_BYTES = 4 * 10**9
 
 
@@ -74,11 +75,11 @@ class TeamScenario(Scenario[P]):
     """A problem, and the learner that plays it."""
 
     problem: Problem | None = None
-    """The user's, or a benchmark. Otherwise each run draws its own from the `family`."""
+    """The user's problem, or a benchmark. If None, each run draws a problem from `family`."""
     rescaled = False
-    """Whether the rewards and the cooling are fitted to each other."""
+    """Whether the rewards are rescaled, and the default temperatures fitted to the new scale."""
     redrawn = False
-    """Whether `problem` only stands in for the one that `for_run` draws."""
+    """Whether each run draws its own problem in `for_run`. `problem` is then only an example."""
 
     @property
     def agents(self) -> int:
@@ -130,12 +131,12 @@ class TeamScenario(Scenario[P]):
 
     @property
     def scale(self) -> tuple[float, float]:
-        """The centre and gain that turn a reward into what learners see."""
+        """The centre and gain of rescaling: learners see `(reward - centre) * gain`."""
         scaled = self.rescaled and self.learner.scaled
         return self.problem.scale if self.problem and scaled else (0.0, 1.0)
 
     def check_free_graph(self) -> None:
-        """Refuse to choose or change the graph, if the learner leaves no choice."""
+        """Raise InputError if the learner needs one particular graph, and allows no other."""
         if forced := self.learner.forced_graph():
             raise InputError(
                 f"learner={self.params.learner} sees {self.learner.sees}, so its graph is always "
@@ -166,7 +167,9 @@ class TeamScenario(Scenario[P]):
         self.rescaled = bool(problem)
         self.replace(problem=str(problem or given))
         if params.objective not in (None, problem.objective if problem else "max"):
-            raise InputError(f"objective applies to payoff tables only; {given} has its own.")
+            raise InputError(
+                f"objective applies to payoff tables only; {given} has its own objective."
+            )
 
         if problem:
             _ = problem.scale  # This tries a reward function, and may refuse it.
@@ -241,7 +244,8 @@ class CoordinationScenario(TeamScenario[CoordinationParameters]):
     """A team on a fixed graph."""
 
     def read(self, folder: Path | None) -> None:
-        counted = bool(self.params.ids)  # Beside `ids`, an edge list counts agents from 1.
+        # If `ids` is set, an edge list gives agents by number, from 1.
+        counted = bool(self.params.ids)
         super().read(folder)
         if self.own_problem and self.learner.cools:  # More agents need a slower cooling.
             self.derive(steps=min(2000, max(200, 20 * self.agents)))
@@ -281,7 +285,7 @@ class CoordinationScenario(TeamScenario[CoordinationParameters]):
     def _adopt_graph(
         self, graph: NamedGraph, numbers: Mapping[Id, int], names: Sequence[str]
     ) -> None:
-        """The agents take the graph's ids: its names, or its numbers from 0 or from 1."""
+        """Give the agents the ids of the user's graph: names, or numbers from 0 or from 1."""
         if all(str(node) == str(number - 1) for node, number in numbers.items()):
             self.adopt(range(len(names)))
         elif any(str(node) != str(number) for node, number in numbers.items()):

@@ -1,4 +1,4 @@
-"""What the coordination and graph-learning models share: a problem and a watch graph."""
+"""What the coordination and graph-learning models share: a problem, and who watches whom."""
 
 import heapq
 from collections.abc import Iterable

@@ -20,7 +20,7 @@ from coordlab.model.problems.problem import Problem, Reals
 
 
 class _Trial(CoordinationModel):
-    """A team on the Mesa path that faces a given problem, not the one its seed would draw."""
+    """A team of Mesa agents that plays a given problem, not the one that its seed would draw."""
 
     def __init__(self, problem: Problem, setup: CoordinationScenario, run_seed: int) -> None:
         self.problem = problem
@@ -31,14 +31,14 @@ class _Trial(CoordinationModel):
 
 
 class Trials:
-    """Rewards here are in the inner sense: higher is better."""
+    """Measures graphs on one problem. Higher rewards are better: a cost has a minus sign."""
 
     def __init__(self, setup: GraphLearningScenario, problem: Problem, run_seed: int) -> None:
         self.setup, self.params = setup, setup.params
         self.problem, self.run_seed = problem, run_seed
 
     def reward(self, graph: Graph, step: int) -> float:
-        """The mean last reward of the teams of one step."""
+        """The reward at the last play, averaged over the teams that try `graph` in this step."""
         runs = self.params.trial_runs
         return float(self._curve(graph, self._seeds("trials", step * runs, runs))[-1])
 

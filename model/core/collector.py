@@ -1,4 +1,4 @@
-"""Keep Python's garbage collector out of a stretch of work."""
+"""Pause Python's garbage collector during work that it would slow down."""
 
 import contextlib
 import gc
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def without_collection() -> Iterator[None]:
-    """Objects are still freed when their last user goes. Only the search for cycles waits."""
+    """Pause the search for reference cycles. Objects with no references are still freed at once."""
     if not gc.isenabled():
         yield
         return

@@ -27,16 +27,30 @@ class Intervention(NamedTuple):
 
     @property
     def names_agent(self) -> bool:
-        """Whether its argument is one agent."""
+        """Whether the intervention's argument is one agent."""
         return isinstance(self.takes, type) and issubclass(self.takes, mesa.Agent)
 
 
 def intervention(example: str, *, adds_agent: bool = False) -> Callable[[F], F]:
-    """Offer a model's method as the intervention that `example` shows, such as `rate 0.2`.
+    """Return a decorator that makes a model's method an intervention: a change during a run.
 
-    The method takes no argument, or one whose annotation says how to read it: an agent's class, a
-    `Pair` of ids, or a plain type such as `float`. To refuse, it raises InputError before it
-    changes anything.
+    `example` shows how users write it, such as `rate 0.2`, and its first word is the intervention's
+    name. Set `adds_agent` if the method creates an agent.
+
+    The method takes no argument, or one argument whose annotation says how to read the text: an
+    agent's class, a `Pair` of ids, or a plain type such as `float`. To refuse, the method raises
+    InputError before it changes anything.
+
+    >>> from coordlab.model import TaskNetworkModel, intervention
+    >>> class Upgradable(TaskNetworkModel):
+    ...     @intervention("capacity 5")
+    ...     def set_capacity(self, capacity: int):
+    ...         self.agents.set("capacity", capacity)
+    >>> model = Upgradable(n_agents=10, run_seed=1)
+    >>> print(model.intervene("capacity 8"))
+    0:capacity 8
+    >>> model.member(1).capacity
+    8
     """
 
     def declare(method: F) -> F:
@@ -64,7 +78,7 @@ class Event:
     kind: str
     argument: str
     optional: bool = False
-    """Whether it is skipped if the model refuses it. That is written `50?:cut 1-2`."""
+    """Whether a refusal by the model skips the event, and is no error. Written `50?:cut 1-2`."""
 
     @classmethod
     def parse(cls, step: int, text: str, optional: bool = False) -> "Event":
@@ -73,7 +87,9 @@ class Event:
         return cls(step, kind, rest.strip(), optional)
 
     def read(self, form: Intervention, roster: Roster) -> tuple["Event", list[Any]]:
-        """The event with its agents written as ids, and its argument, which holds ids too."""
+        """Parse the argument. Returns the event with agents written as ids, and the arguments for
+        the intervention's method, in which agents are also ids.
+        """
         text, values = self.argument, list[Any]()
         unreadable = InputError(
             f"Cannot read {quoted(self.action)}. Write it like '{form.example}'."

@@ -1,4 +1,4 @@
-"""The model's networkx graph. It changes only through the model, so it is always true."""
+"""The model's networkx graph. Only the model can change it, so it always matches the agents."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ _EDITS = (
 
 
 def refuse_edit(*_: object, **__: object) -> NoReturn:
-    """An edit to the graph would not reach the agents."""
+    """Raise InputError, because the agents would not know of a direct edit to the graph."""
     raise InputError(
         "model.graph cannot be edited. Change the run with model.intervene, work on "
         "model.graph.copy(), or in a model of your own use connect and disconnect."
@@ -25,7 +25,7 @@ def refuse_edit(*_: object, **__: object) -> NoReturn:
 
 
 class _EdgeData(dict[str, Any]):
-    """Users may add attributes of their own, but not change those that agents go by."""
+    """An edge's attributes. Users may add their own, but not change `kind` or `watches`."""
 
     def __setitem__(self, name: str, value: Any) -> None:
         if name in _OURS and self.get(name, value) != value:
@@ -64,7 +64,7 @@ def put_edge(graph: nx.DiGraph, source: Id, target: Id, data: Mapping[str, Any] 
 def statistics(
     edges: Iterable[tuple[Id, Id, str]], agents: int, columns: Mapping[str, str]
 ) -> dict[str, float | None]:
-    """Degree counts an agent's neighbours in either direction; a mutual pair counts once."""
+    """Counts of edges, and degrees. A degree counts each neighbour once, in either direction."""
     counted = [edge for edge in edges if edge[2] in columns]
     kinds = Counter(kind for _, _, kind in counted)
     kinds["peer"] //= 2

@@ -1,4 +1,4 @@
-"""The part of a model that keeps its agents and their graph in step."""
+"""The part of a model that keeps the graph consistent with the agents."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -39,7 +39,7 @@ class LinkedModel(mesa.Model):
         self._entered, self._building = 0, True
         self._changes: Counter[str] = Counter()
         self._derived: dict[str, Any] = {}
-        """What was worked out from the graph, until that changes."""
+        """A cache of values computed from the graph. It is emptied when the graph changes."""
 
     @property
     def graph(self) -> nx.DiGraph:
@@ -97,7 +97,9 @@ class LinkedModel(mesa.Model):
     def connect(self, source: Id, target: Id, kind: Kind = "peer") -> None:
         """Add an edge between two agents, by id. Peers get one each way."""
         if kind not in self.edge_columns or self.member(source) is self.member(target):
-            raise InputError(f"An edge joins two agents, as {' or '.join(self.edge_columns)}.")
+            raise InputError(
+                f"An edge joins two different agents, as {' or '.join(self.edge_columns)}."
+            )
         if self.graph.get_edge_data(source, target, {}).get("kind") != kind:
             self.disconnect(source, target)
             if kind == "peer":

@@ -1,4 +1,4 @@
-"""Two faults of Mesa 3.3, the last release for Python 3.11. Later releases have neither."""
+"""Workarounds for two bugs that only Mesa 3.3, the last release for Python 3.11, still has."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,12 +10,14 @@ _run_one = mesa.batchrunner._model_run_func
 
 
 def let_go_of(model: mesa.Model) -> None:
-    """Mesa keeps a counter for each model on the agents' class, which keeps the model alive."""
+    """Drop the id counter that Mesa keeps for the model, which would stop it from being freed."""
     getattr(mesa.Agent, "_ids", {}).pop(model, None)
 
 
 class _CountingRows:
-    """`batch_run` takes `model.steps` for the number of rows, and so it misses the last one."""
+    """Wraps a model so that `steps` is one higher. Mesa's `batch_run` takes `steps` for the number
+    of collected rows, and would miss the last row because step 0 has a row too.
+    """
 
     def __init__(self, model: mesa.Model) -> None:
         self._model = model

@@ -22,7 +22,7 @@ class NamedGraph:
     edges: Sequence[tuple[Id, Id, bool]]
     """Source, target, and whether the edge is directed."""
     attributes: Mapping[tuple[Id, Id], Mapping[str, Any]]
-    """Of the edges, by their ends."""
+    """Each edge's attributes, by its source and target."""
 
     def label(self, node: Id) -> str:
         """A node's name, or else its id."""
@@ -44,10 +44,11 @@ class NamedGraph:
         return list(self.nodes)
 
     def numbers(self, names: Sequence[str]) -> dict[Id, int]:
-        """Each node's place among these agents: by its label, else by its id, else by its number.
+        """Match each node to an agent's number: by its label, else by its id, else as a position.
 
-        Numbers count from 0 if a node is 0. A label that is no agent's name is an error, and no
-        reason to go by the ids, unless the agents have only numbers themselves.
+        `names` are the agents' names. Positions count from 0 if a node has the id 0, and otherwise
+        from 1. If the agents have real names, a label that is a word but no agent's name is an
+        error: it is probably misspelt, so positions are not tried.
         """
         places = {name: number for number, name in enumerate(names, start=1)}
         labels = {node: self.label(node) for node in self.nodes}

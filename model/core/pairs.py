@@ -8,7 +8,15 @@ from coordlab.agents.errors import InputError, quoted, unknown
 
 
 class Pair(NamedTuple):
-    """An edge between two agents: by id in an intervention, and otherwise by number."""
+    """An edge from `source` to `target`, written `1-2`, or `1>2` if it is `directed`.
+
+    An intervention whose argument is annotated `Pair` receives the two agents' ids. Elsewhere, the
+    ends are the agents' numbers, counted from 1.
+
+    >>> from coordlab.model import Pair
+    >>> print(Pair(3, 1, directed=True))
+    3>1
+    """
 
     source: Any
     target: Any

@@ -1,4 +1,6 @@
-"""Each parameter is declared once. Checks, controls, links and the reference derive from that."""
+"""Each parameter is declared once. Its checks, its dashboard control, its place in a link and its
+row in the reference all come from that declaration.
+"""
 
 import functools
 from collections.abc import Mapping
@@ -25,7 +27,12 @@ def parameter(
     *,
     main: bool = False,
 ) -> Any:
-    """Declare a parameter. The dashboard shows `main` ones first."""
+    """Declare a field of a `Parameters` class, and return it for assignment to an attribute.
+
+    `default` is the value when the user gives none, and `help_text` is the sentence that users see.
+    `low` and `high` are inclusive bounds for a number. The dashboard shows `main` parameters first.
+    `Parameters` has an example.
+    """
     return Field(default, description=help_text, ge=low, le=high, json_schema_extra={"main": main})
 
 
@@ -52,7 +59,7 @@ class Description(TypedDict):
 
 
 class Spec(BaseModel):
-    """A checked set of named values, whose errors read well."""
+    """A validated set of named values, with plain error messages."""
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, arbitrary_types_allowed=True
@@ -61,7 +68,7 @@ class Spec(BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
-        """Check `values`, which may be text as a command or a link gives it."""
+        """Return an instance made from `values`, which may be text. Bad ones raise InputError."""
         cleaned = {}
         for name, given in values.items():
             if name not in cls.model_fields:
@@ -97,7 +104,7 @@ class Spec(BaseModel):
 
     @classmethod
     def choices(cls, name: str) -> list[str]:
-        """The named values of a field."""
+        """Return the words that the field `name` accepts; an empty list if it has no such list."""
         annotation = cls.model_fields[name].annotation
         options = [annotation, *get_args(annotation)]
         return [
@@ -114,7 +121,7 @@ class Spec(BaseModel):
 
     @classmethod
     def describe(cls) -> list[Description]:
-        """Every field, for controls and the reference page."""
+        """Return a description of every field, for the dashboard and the reference page."""
         descriptions = []
         for name, field in cls.model_fields.items():
             kinds = {field.annotation, *get_args(field.annotation)}
@@ -137,20 +144,33 @@ class Spec(BaseModel):
 
 
 class Parameters(Spec):
-    """What every model takes. It is plain data: a `Scenario` reads the files that it names.
+    """The parameters that every model takes. Subclass it to declare those of your own model.
 
-    The options of the model's methods are attributes too.
+    Declare each with `parameter`, and name the subclass as the model's `parameters_type`. The model
+    then accepts them as keywords, and holds the checked values in `model.params`, where the options
+    of its learners or rules are attributes too. The values are plain data and cannot be changed: a
+    file is only named here, and a `Scenario` reads it.
+
+    >>> from coordlab.model import Parameters, parameter
+    >>> class RumourParameters(Parameters):
+    ...     chance: float = parameter(0.05, "Chance of hearing the rumour.", 0, 1)
+    >>> params = RumourParameters.parse({"chance": "0.2"})
+    >>> params.chance, params.steps
+    (0.2, 200)
     """
 
     model_config = ConfigDict(extra="allow")
     noun = "parameter"
     slots: ClassVar[Mapping[str, Methods]] = {}
-    """Each parameter that chooses a method, and the methods to choose from."""
+    """The *slots*: each parameter that chooses a method, with the methods to choose from."""
 
     steps: int = parameter(200, "Length of the run.", 1, MAX_STEPS)
     events: str = parameter("", "Timed interventions, such as '50:cut 1-2; 80:link 3>1'.")
     collect_agents: bool = parameter(False, "Also record a row for each agent at each step.")
-    ids: str = parameter("", "The agents' own ids, split by |. A graph of your own fills this in.")
+    ids: str = parameter(
+        "",
+        "The agents' ids, separated by |. If you give a graph of your own, they are taken from it.",
+    )
 
     @classmethod
     def choices(cls, name: str) -> list[str]:
@@ -158,9 +178,11 @@ class Parameters(Spec):
 
     @classmethod
     def option_name(cls, slot: str, name: str) -> str:
-        """What an option is called here. A name that is taken gets the slot's name in front.
+        """Return the parameter name of the option `name` of a method in `slot`.
 
-        Built-in methods have the first claim to a name, and then the earlier slot.
+        This is `name` itself, or `slot_name` if a parameter or another slot's option has the same
+        name. In a clash between slots, a built-in method keeps the plain name, and after that the
+        earlier slot does.
         """
         claims = (
             (not is_built_in(each), place, owner)
@@ -173,13 +195,13 @@ class Parameters(Spec):
 
     @classmethod
     def options_of(cls, slot: str, *methods: type[Method]) -> dict[str, Option[Any]]:
-        """The options of these methods, by their names here. The last method has the last word."""
+        """Return these methods' options by parameter name. In a clash, the last method's wins."""
         options = {name: option for each in methods for name, option in each.declared().items()}
         return {cls.option_name(slot, name): option for name, option in options.items()}
 
     @classmethod
     def with_options(cls, values: Mapping[str, Any], chosen: Methods) -> Self:
-        """Check `values`. The result has the options of the built-in and the chosen methods."""
+        """Like `parse`, but the result also has the options of built-in and `chosen` methods."""
         options: dict[str, Option[Any]] = {}
         for slot, methods in cls.slots.items():
             others = cls.options_of(slot, *methods.values())
@@ -196,17 +218,20 @@ class Parameters(Spec):
 
     @classmethod
     def all_names(cls) -> list[str]:
-        """Every parameter, with the options of all methods."""
+        """Return the name of every parameter, including the options of all methods."""
         options = (cls.options_of(slot, *methods.values()) for slot, methods in cls.slots.items())
         return [*cls.model_fields, *(name for each in options for name in each)]
 
     @classmethod
     def tied_values(cls, name: str, value: Any, values: Mapping[str, Any]) -> dict[str, Plain]:
-        """What a form changes besides, when one parameter gets a new value. "" unsets another."""
+        """Return the other parameters that a form must change when `name` is set to `value`.
+
+        `values` holds the form's present values. In the result, an empty string unsets a parameter.
+        """
         return {}
 
     def plain(self) -> dict[str, Plain]:
-        """Every parameter as JSON would hold it."""
+        """Return a dict of all parameters, with any value that JSON cannot hold turned to text."""
         return {name: value if isinstance(value, Plain) else str(value) for name, value in self}
 
     @classmethod

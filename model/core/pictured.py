@@ -1,4 +1,4 @@
-"""The part of a model that says what pictures show. They know agents by number."""
+"""The part of a model that says what to draw. Drawings refer to agents by number, not by id."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,14 +14,14 @@ class PicturedModel(LinkedModel):
     """The defaults suit any model. Override them to show more."""
 
     in_a_ring: ClassVar[bool] = False
-    """Whether a few agents are drawn in a ring, and not near their neighbours."""
+    """Whether a small team is drawn in a ring, in place of a layout that follows its links."""
 
     def labels(self) -> dict[int, str]:
         """The name of each agent."""
         return {self.roster.numbers[node]: str(x) for node, x in self.graph.nodes(data="label")}
 
     def legend(self) -> dict[str, str]:
-        """The kinds of thing that the picture may show, each with its words."""
+        """The kinds of element that the picture may show, each with its text for the legend."""
         words = {"peer": "peers", "hierarchy": "superior of", "watches": "watches"}
         return {edge.kind: words[edge.kind] for edge in self.drawn_edges()}
 
@@ -51,7 +51,7 @@ class PicturedModel(LinkedModel):
         return []
 
     def traffic(self) -> Traffic | None:
-        """If things move through the network, its picture follows them."""
+        """The recent traffic, which the layout follows; None if nothing moves in the network."""
         return None
 
     def snapshot(self, since: int | None = None) -> Snapshot:
@@ -74,10 +74,10 @@ class PicturedModel(LinkedModel):
         )
 
     def inspect_agent(self, agent: Any) -> list[Panel]:
-        """By default, the numbers and words that the agent holds."""
+        """The inspector's panels for an agent: by default, its numeric and text attributes."""
         plain = {k: v for k, v in vars(agent).items() if isinstance(v, int | float | str)}
         return [facts("", {k: v for k, v in plain.items() if k not in ("number", "unique_id")})]
 
     def inspect_pair(self, one: Any, other: Any) -> list[Panel]:
-        """By default, the attributes of the edge."""
+        """The inspector's panels for two agents: by default, the attributes of their edge."""
         return [facts("", self.graph.get_edge_data(one.unique_id, other.unique_id, {}))]

@@ -1,4 +1,4 @@
-"""How far long work has come. The work reports, and whoever started it may listen.
+"""Progress reports. Slow work calls `report`, and its caller may set a listener to receive them.
 
 A listener may raise an exception, which stops the work at its next report.
 """
@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 Listener = Callable[[float], None]
-"""Told the share of the work that is done, from 0 to 1."""
+"""A function that is called with the share of the work that is done, from 0 to 1."""
 Display = Callable[[str], AbstractContextManager[Listener]]
 """Given a title, makes a listener such as a progress bar."""
 
@@ -19,7 +19,7 @@ def _ignore(_share: float) -> None:
 
 _listener: ContextVar[Listener] = ContextVar("listener", default=_ignore)
 display: ContextVar[Display] = ContextVar("display", default=lambda _: nullcontext(_ignore))
-"""What shows each `stage`. The command line sets it."""
+"""The function that makes a progress bar for each `stage`. The command line sets it."""
 
 
 def report(share: float) -> None:
@@ -28,13 +28,13 @@ def report(share: float) -> None:
 
 
 def listener() -> Listener:
-    """Whoever hears the present piece of work."""
+    """The listener that receives the present work's reports."""
     return _listener.get()
 
 
 @contextmanager
 def listening(new: Listener) -> Iterator[None]:
-    """Hear the reports of the work inside."""
+    """Send all reports from inside the `with` block to the listener `new`."""
     token = _listener.set(new)
     try:
         yield
@@ -43,7 +43,7 @@ def listening(new: Listener) -> Iterator[None]:
 
 
 def part(start: float, size: float, whole: float) -> AbstractContextManager[None]:
-    """The work inside is the stretch from `start` to `start + size` of a larger piece."""
+    """Count the `with` block as the units from `start` to `start + size`, out of `whole`."""
     outer = listener()
     return listening(lambda share: outer((start + share * size) / whole))
 

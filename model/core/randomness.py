@@ -22,7 +22,7 @@ Seeds = Sequence[int] | NDArray[np.int64]
 
 
 def _mix(bits: Any) -> Any:
-    """On a Python int or an array of uint64."""
+    """SplitMix64's bit mixer, for a Python int or an array of uint64."""
     bits = ((bits ^ (bits >> 30)) * MULTIPLIERS[0]) & _WORD
     bits = ((bits ^ (bits >> 27)) * MULTIPLIERS[1]) & _WORD
     return bits ^ (bits >> 31)
@@ -34,10 +34,15 @@ def fresh_seed() -> int:
 
 
 def run_seeds(seed: int, start: int, stop: int) -> NDArray[np.int64]:
-    """The seeds of runs `start` to `stop - 1` of an ensemble.
+    """Return the seeds of runs `start` to `stop - 1` of an experiment, as an array.
 
-    Run 0 has the ensemble's own seed. The stride is odd and large, so runs never repeat and
-    ensembles with nearby seeds share none.
+    Run 0 has the experiment's own `seed`. Pass any of the seeds to a model as `run_seed` to repeat
+    that run. Consecutive seeds differ by a large odd number, so no seed comes twice, and
+    experiments with nearby seeds share no runs.
+
+    >>> from coordlab.model import run_seeds
+    >>> run_seeds(7, 0, 3).tolist()
+    [7, 173961102589778, 66447228468893]
     """
     runs = np.arange(start, stop, dtype=np.uint64)
     return ((runs * np.uint64(GOLDEN >> 16 | 1) + np.uint64(seed)) % SEED_LIMIT).astype(np.int64)

@@ -14,7 +14,7 @@ Attributes = Mapping[Any, Mapping[str, Any]]
 
 
 def join_names(names: Iterable[object]) -> str:
-    """Names split by bars. One that holds a bar is put in quotes."""
+    """Join names with `|`. A name that contains `|` is put in quotes."""
     text = io.StringIO()
     csv.writer(text, delimiter="|", lineterminator="\n").writerow(map(str, names))
     return text.getvalue()[:-1]
@@ -58,7 +58,7 @@ class Roster:
         self.numbers[new] = self._known[str(new)] = len(self.ids)
 
     def add(self) -> Id:
-        """The id of a newcomer: one more than the highest, or its number among named agents."""
+        """Give a newcomer an id: the highest integer id plus 1, or else its own number."""
         new = (len(self.ids) if self._highest is None else self._highest) + 1
         while str(new) in self._known:
             new += 1

@@ -1,4 +1,4 @@
-"""All that decides a run but its seed: the parameters, with their files read and defaults set."""
+"""A scenario is all that decides a run except its seed: the parameters, with files read."""
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,10 +19,10 @@ P = TypeVar("P", bound=Parameters)
 
 
 class Scenario(Generic[P]):
-    """Made by a model's `prepare`. It is checked once, and serves any number of runs."""
+    """Checked parameters, made by a model's `prepare`. One scenario serves any number of runs."""
 
     obstacle: str | None = "this model has no compiled engine"
-    """Why the compiled engine does not apply, if it does not."""
+    """Why the compiled engine cannot run this scenario, or None if it can."""
     own_problem: Problem | None = None
     """The problem that the user brought."""
     brought: NamedGraph | None = None
@@ -32,10 +32,10 @@ class Scenario(Generic[P]):
     cells = 0
     """How many numbers its reward tables hold."""
     last_step_weight = 1.0
-    """How many steps' work the last step takes."""
+    """For progress bars: the last step takes as long as this many ordinary steps."""
 
     notes: Sequence[str] = ()
-    """What users should know of how its methods treat it."""
+    """Notes for the user on how the chosen methods treat this scenario."""
 
     def __init__(self, model: Any, values: Mapping[str, Any], folder: Path | None) -> None:
         """Relative file names start at `folder`, and None forbids reading files."""
@@ -64,23 +64,23 @@ class Scenario(Generic[P]):
         """Read files, derive the defaults that depend on other values, and check it all."""
 
     def for_run(self, run_seed: int) -> Self:
-        """Itself, unless the shape of the world depends on the seed too."""
+        """The scenario of one run: this one, unless the seed also decides the problem's shape."""
         return self
 
     def sight(self) -> str:
-        """In words, what its agents are shown, where methods differ in that."""
+        """A phrase for what the agents are shown. Empty if all of the model's methods see alike."""
         return ""
 
     def derive(self, **defaults: Any) -> None:
-        """While reading, give other defaults to parameters that the user did not set."""
+        """For use in `read`: give new defaults to the parameters that the user did not set."""
         self.replace(**{name: value for name, value in defaults.items() if name not in self.given})
 
     def replace(self, **values: Any) -> None:
-        """While reading, go on with a copy of the parameters that has these values."""
+        """For use in `read`: replace the parameters by a copy that has these values."""
         self.params = self.params.model_copy(update=values)
 
     def adopt(self, ids: Sequence[Id]) -> None:
-        """While reading, take the user's own ids."""
+        """For use in `read`: give the agents these ids, unless the parameter `ids` is set."""
         if join_names(ids) != join_names(range(1, len(ids) + 1)) and not self.params.ids:
             self.replace(ids=join_names(ids))
             self.given.add("ids")
@@ -101,12 +101,12 @@ class Scenario(Generic[P]):
 
     @property
     def agents(self) -> int:
-        """How many there are at the start; 0 if only the model itself can tell."""
+        """The number of agents at the start; 0 if it is known only once the model is built."""
         return int(getattr(self.params, "n_agents", 0))
 
     @property
     def size(self) -> int:
-        """A count of the work in a run, by which runs are cut into jobs. It is not a time."""
+        """A rough count of the operations in one run, which decides how many runs make a job."""
         return self.params.steps * max(1, self.agents)
 
     @property
@@ -116,7 +116,7 @@ class Scenario(Generic[P]):
 
     @property
     def roster_is_known(self) -> bool:
-        """Whether agents come only by interventions, so that events can be checked beforehand."""
+        """Whether only interventions add agents. If so, an event's agents can be checked early."""
         return is_built_in(self.model)
 
     def roster(self) -> Roster:
@@ -124,7 +124,9 @@ class Scenario(Generic[P]):
         count, text = self.agents, self.params.ids
         ids = typed_ids(split_names(text)) if text else list(range(1, count + 1))
         if count and len(ids) != count:
-            raise InputError(f"ids names {len(ids):,} agents, but there are {count:,}.")
+            raise InputError(
+                f"The parameter ids names {len(ids):,} agents, but there are {count:,}."
+            )
         nodes = self.brought.nodes if self.brought else {}
         own = {str(node): node for node in nodes}
         return Roster([own.get(str(each), each) for each in ids], self.labels, nodes)
@@ -157,7 +159,7 @@ class Scenario(Generic[P]):
         return {each.name: name for name, each in options.items() if hasattr(self.params, name)}
 
     def options(self, slot: str) -> dict[str, Any]:
-        """What to give the method that this parameter chooses."""
+        """The option values for the method that the parameter `slot` chooses."""
         return {own: getattr(self.params, name) for own, name in self._options[slot].items()}
 
     def skipped(self) -> Mapping[str, Sequence[str]]:
@@ -172,7 +174,7 @@ class Scenario(Generic[P]):
                 yield name, f"{slot}={getattr(self.params, slot)}"
 
     def ignored(self) -> dict[str, str]:
-        """The parameters that were changed in vain, each with the method that ignores it."""
+        """The parameters that the user changed but a chosen method ignores, with that method."""
         return {
             name: method
             for name, method in self.unused.items()

@@ -16,7 +16,7 @@ class Node(NamedTuple):
     load: float | None = None
     """From 0, idle, to 1, a full backlog."""
     marked: bool = False
-    """A secret that the viewer can reveal."""
+    """Whether the agent has a hidden trait that the viewer can reveal, such as being unreliable."""
 
 
 class Edge(NamedTuple):
@@ -51,9 +51,9 @@ class Traffic(NamedTuple):
     """How the network has been used of late."""
 
     hops: Mapping[tuple[int, int], int]
-    """For each pair of agents, the lower number first."""
+    """The number of token hops between each pair of agents, the lower number first."""
     work: Mapping[int, int]
-    """What each agent took in from others."""
+    """The units of work that each agent completed for other agents."""
 
 
 class Inspection(TypedDict):
@@ -68,16 +68,20 @@ class Inspection(TypedDict):
 
 
 class Curve(NamedTuple):
-    """A chart worth showing: columns of the model's rows that share an axis."""
+    """One chart of a model: some of its columns, drawn over time on one axis.
+
+    List curves in the model's class attribute `curves`. `label` is the chart's title, and `columns`
+    maps each column of `measure` to its text in the legend.
+    """
 
     label: str
     columns: dict[str, str]
     """Column name to legend text."""
     levels: tuple[str, ...] = ()
-    """Those of the columns that stay the same throughout a run, such as an optimum."""
+    """The columns that stay constant throughout a run, such as an optimum."""
 
     def title(self, minimise: bool) -> str:
-        """Its label, which for a problem of costs does not speak of reward."""
+        """Return the label. If `minimise` is true, a chart of `reward` is titled as a cost."""
         first = next(iter(self.columns))
         return in_words(first, {first: self.label}, minimise)
 

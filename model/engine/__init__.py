@@ -1,1 +1,4 @@
-"""The compiled engine: the rule of the Mesa LJAL agents, for many runs side by side."""
+"""The compiled engine: it computes what the Mesa agents do, for many runs side by side.
+
+Each run has one *lane*: one position in the vectors that the processor works on at once.
+"""

@@ -15,7 +15,7 @@ _GOLDEN, _FIRST, _SECOND = (np.uint64(each) for each in (GOLDEN, *MULTIPLIERS))
 
 
 class Laws(NamedTuple):
-    """How rewards vary around their means. With no entries, they do not."""
+    """The distributions of the rewards around their means. Empty arrays mean fixed rewards."""
 
     kinds: NDArray[np.int64]
     """For each group, its place in `DISTRIBUTIONS`."""
@@ -28,7 +28,10 @@ CERTAIN = Laws(np.zeros(0, np.int64), np.zeros(0))
 
 
 def draw(laws: Laws, key: np.uint64, play: int, group: int, cell: int, payoff: float) -> float:
-    """For compiled code only. Like the cell's mean `payoff`, a cost has a minus sign."""
+    """Draw a group's reward around its mean `payoff`. Call this from compiled code only.
+
+    Costs have a minus sign, both in `payoff` and in the result.
+    """
 
     def uniform(k: int) -> float:
         bits = key + np.uint64(2 * (play * len(laws.kinds) + group) + k) * _GOLDEN

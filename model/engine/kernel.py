@@ -46,7 +46,7 @@ class World(NamedTuple):
     temperatures: Reals
     keys: NDArray[np.uint64]
     occupants: Integers
-    """The agent in each further seat, or -1."""
+    """The agent in each extra seat (see `plan.py`), or -1 if the seat is empty."""
     laws: Laws
     reward_keys: NDArray[np.uint64]
 
@@ -57,7 +57,7 @@ class Record(NamedTuple):
     rewards: Reals
     """By play and then block, so that its transpose has a row for each run."""
     actions: NDArray[np.uint32]
-    """Of every play, or else of the last one alone."""
+    """The actions of every play, or of the last play alone."""
     best_actions: NDArray[np.uint32]
 
 
@@ -86,7 +86,7 @@ def _start(layout: Layout, memory: Memory, rule: Estimation, world: World, block
 def _choose(
     memory: Memory, first: int, size: int, sharpness: float, keys: Lanes, counter: int
 ) -> Lanes:
-    """Brys 2012, Eq. 4. `sharpness` is 1 / temperature, in powers of two."""
+    """Brys 2012, Eq. 4. `sharpness` is log2(e) / temperature, so that powers of 2 can be used."""
     best, favourite = load(memory.values, first), spread(0.0)
     second = spread(-np.inf)
     for action in range(1, size):
@@ -218,9 +218,8 @@ def _play_block(
                 listed.learn(layout, memory, rule, index, reward)
     store(memory.so_far, 0, mean)
     store(memory.so_far, 1, best)
-    for play in range(
-        start, stop
-    ):  # All at once: one at a time, each cache miss would stall a play.
+    # Copy the rewards out only now. Inside the loop above, each cache miss would stall a play.
+    for play in range(start, stop):
         store(record.rewards, play * len(world.keys) + block, load(memory.rewards, play))
 
 
@@ -237,7 +236,7 @@ def _compile(
         start: int,
         stop: int,
     ) -> None:
-        """Plays are counted through all the blocks, one after another."""
+        """Run plays `start` to `stop - 1`, numbered consecutively through all the blocks."""
         _ = digest
         plays = len(world.temperatures)
         for block in range(start // plays, (stop - 1) // plays + 1):

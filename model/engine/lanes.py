@@ -197,7 +197,9 @@ def reinterpret(_typing: Any, value: Any) -> Typed:
 
 @intrinsic
 def convert(_typing: Any, value: Any) -> Typed:
-    """Actions as reals, or reals as actions. A mask is cheap only on lanes of its own width."""
+    """Convert actions to reals, or back. A comparison's mask selects among reals quickly only if
+    the compared values are 64 bits wide too.
+    """
     other = Vector(types.uint32) if value == REALS else REALS
 
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:

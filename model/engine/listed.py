@@ -1,7 +1,7 @@
-"""Listed tables: only the cells seen so far, at most one more a play.
+"""Listed tables: they store only the cells seen so far, so each play adds at most one cell.
 
-Each cell keeps the product of the counts of all its actions. That includes the agent's own
-count, which is the same for all cells of one own action and so cancels in Eq. 3. One weight
+Each cell keeps a weight: the product of the counts of all its actions. That includes the agent's
+own count, which is the same for all cells of one own action and so cancels in Eq. 3. One weight
 therefore serves every agent that shares the table.
 """
 

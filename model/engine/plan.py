@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 WIDTH = 16
-"""Runs side by side."""
+"""How many runs are computed side by side, one in each lane."""
 
 Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]

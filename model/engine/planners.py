@@ -17,7 +17,8 @@ from coordlab.model.engine.plan import Reals
 from coordlab.model.engine.teams import Played
 from coordlab.model.problems.problem import Problem
 
-_STRETCH_WORK = 2**19  # Compiled code hears no Ctrl-C, so Python gets a turn after so many cells.
+# Ctrl-C cannot interrupt compiled code, so it returns to Python after about this many cells.
+_STRETCH_WORK = 2**19
 
 
 @functools.cache

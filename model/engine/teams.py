@@ -16,7 +16,8 @@ from coordlab.model.engine.normals import noise
 from coordlab.model.engine.plan import WIDTH, Integers, Layout, Reals, allocate, lay_out, rows
 from coordlab.model.problems.structure import Structure
 
-_STRETCH_SECONDS = 0.05  # Compiled code hears no Ctrl-C, so Python must get a turn this often.
+# Ctrl-C cannot interrupt compiled code, so it must return to Python this often.
+_STRETCH_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Played(NamedTuple):
     """The outcome of a batch, one row a run."""
 
     rewards: Reals
-    """Of every play, without noise."""
+    """The reward of every play, without noise."""
     actions: NDArray[np.uint32]
     """By run, play and agent: the last play, or all of them if asked."""
     best_actions: NDArray[np.uint32]

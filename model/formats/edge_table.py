@@ -9,7 +9,7 @@ from coordlab.agents.errors import InputError, quoted, unknown
 from coordlab.model.formats.spreadsheet import Sheet, is_number, read_sheet
 
 Edges = Sequence[tuple[Any, Any, bool, Mapping[str, Any]]]
-"""Source, target, whether the edge is directed unless its attributes say otherwise, and those."""
+"""For each edge: its source, its target, whether it is directed by default, and its attributes."""
 Read = tuple[dict[str, dict[str, Any]], Edges]
 """Each node's attributes by its id, and the edges."""
 
@@ -133,7 +133,7 @@ def _adjacency(sheet: Sheet) -> Read | None:
 
 
 def _nodes(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Two spellings of one name would silently become two agents."""
+    """The nodes. Two spellings of one name are refused, as they would become two agents."""
     nodes: dict[str, dict[str, Any]] = {name: {} for name in names}
     seen: dict[str, str] = {}
     for name in nodes:

@@ -25,12 +25,14 @@ def _distinct(names: Iterable[str]) -> list[str]:
 
 
 def _listable(values: Sequence[Any]) -> tuple[str, ...]:
-    """A table's rows split at spaces and bars, and a domain reads two dots as a range."""
+    """The values as distinct words that pyDCOP can read back. Spaces and bars are replaced because
+    they separate a table's entries, and two dots because they mark a range.
+    """
     return tuple(_distinct(re.sub(r"[^\w.+-]|\.(?=\.)", "_", str(x)) or "_" for x in values))
 
 
 def _typed(text: str) -> str | int | float:
-    """A number stays one, if YAML writes it just as the table's rows do."""
+    """The text as a number, if YAML would write that number with exactly the same characters."""
     if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text):
         number = float(text) if "." in text else int(text)
         if str(number) == text:
@@ -39,7 +41,17 @@ def _typed(text: str) -> str | int | float:
 
 
 def to_pydcop(problem: Problem) -> str:
-    """The problem as YAML, with every constraint listed case by case."""
+    """Return a `Problem` as text in pyDCOP's YAML format, with every constraint as a full table.
+
+    Random rewards are written as their means. A problem with a reward function, or with more than
+    300,000 cells, raises InputError.
+
+    >>> from coordlab.model import Constraint, Problem, to_pydcop
+    >>> cost = Constraint("cost", ["x"], [3, 1])
+    >>> problem = Problem.from_tables({"x": ["a", "b"]}, [cost], "min", name="tiny")
+    >>> to_pydcop(problem).splitlines()[:2]
+    ['name: tiny', 'objective: min']
+    """
     structure = problem.structure
     if problem.function is not None or structure.cells > _MAX_CELLS:
         raise InputError(
@@ -77,5 +89,7 @@ def to_pydcop(problem: Problem) -> str:
     }
     text = yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
     if len(text.encode()) > MAX_BYTES:
-        raise InputError(f"The export would pass the {MAX_BYTES / 1e6:g} MB that can be read back.")
+        raise InputError(
+            f"The export would be larger than the {MAX_BYTES / 1e6:g} MB that can be read back."
+        )
     return text

@@ -23,7 +23,7 @@ Term = Callable[[Names], Any]
 
 
 def _true(value: Value) -> bool:
-    """Python takes any word as true, even `no` and `off`, which no problem file means."""
+    """A value's truth. Text is refused, because Python would take even `no` and `off` as true."""
     if type(value) is str:
         raise TypeError(f"{quoted(value)} is a word, not true or false; write == {quoted(value)}")
     return bool(value)

@@ -32,7 +32,9 @@ def to_graphml(graph: nx.DiGraph) -> bytes:
 
 
 def read_graphml(text: str) -> Read:
-    """Nested graphs are laid flat. A node that only boxes others in, with no edges, is left out."""
+    """Read GraphML, and flatten nested graphs. A node that only groups others is left out, unless
+    it has edges of its own.
+    """
     root = read_xml(text, "graphml", "GraphML")
     if len(graphs := root.findall("graph")) != 1:
         raise InputError(f"expected one graph, but found {len(graphs)}.")
@@ -60,7 +62,8 @@ def read_graphml(text: str) -> Read:
 
 def _ends(edge: Element, directed: bool) -> tuple[str, str, bool]:
     source, target = needed(edge, "source"), needed(edge, "target")
-    if (arrows := edge.find("data//Arrows")) is not None:  # In yEd, what is drawn is what is meant.
+    # In yEd files, the drawn arrowheads give the direction.
+    if (arrows := edge.find("data//Arrows")) is not None:
         back, forth = (arrows.get(end, "none") != "none" for end in ("source", "target"))
         return (target, source, True) if back and not forth else (source, target, back != forth)
     return source, target, _TYPES["boolean"](edge.get("directed", str(directed)))
@@ -85,7 +88,7 @@ class _Keys:
             raise InputError("more than 100 keys have a default.")
 
     def attributes(self, element: Element) -> dict[str, Any]:
-        """Those of a node or an edge."""
+        """The attributes of a node or an edge, including the defaults."""
         given = (data for data in element.findall("data") if data.text and not len(data))
         return self._defaults[element.tag] | dict(self._value(needed(x, "key"), x) for x in given)
 

@@ -57,7 +57,8 @@ def _named(source: str, nodes: Attributes, edges: Edges) -> NamedGraph:
         label = _attribute(data, "label", "name")
         labelled[node] = {**data} if label is None else {**data, "label": str(label)}
     if any(data.get("kind") in ("peer", "hierarchy") for *_, data in edges):
-        # A workshop's own graph: whom its agents watch is no part of the organisation.
+        # In a graph saved from the workshop, edges that only show who watches whom are not links of
+        # the organisation, so they are dropped.
         edges = [x for x in edges if not (x[3].get("kind") == "watches" and x[3].get("watches"))]
     pairs, attributes = [], dict[tuple[Id, Id], Mapping[str, Any]]()
     for a, b, directed, data in edges:
@@ -68,7 +69,10 @@ def _named(source: str, nodes: Attributes, edges: Edges) -> NamedGraph:
 
 
 def _directed(data: Mapping[str, Any], default: bool) -> bool:
-    """An edge's `kind` has the last word. Other such attributes count if they are understood."""
+    """Whether an edge is directed, by the first attribute in `KINDS` that has a known value.
+
+    An unknown value is an error in `kind`, and is ignored in the other attributes.
+    """
     for name in KINDS:
         word = str(_attribute(data, name) or "").strip().lower()
         if word in BOTH_WAYS | ONE_WAY:

@@ -73,7 +73,7 @@ def _all_numbers(sheet: Sheet, first_column: int) -> bool:
 
 
 def _has_row_numbers(sheet: Sheet) -> bool:
-    """pandas and R write them first, under an empty heading."""
+    """Whether the first column only numbers the rows, as pandas and R do under an empty heading."""
     header, numbers, rest = sheet.rows[0], sheet.column(0), sheet.without_first_column()
     if header[0] or len(header) < 3 or any(map(is_number, header)):
         return False
@@ -114,18 +114,25 @@ def _lists_joint_actions(sheet: Sheet) -> bool:
 
 
 def _payoff_column(sheet: Sheet) -> int:
-    """The one with such a heading, or else the last. A player may be called `value` too."""
+    """The column of payoffs: the one headed by a word for payoff or cost, or else the only column
+    of numbers, or else the last. Several may have such a heading, as a player can be called
+    `value`.
+    """
     headed = _headed(sheet)
     if len(headed) > 1:
         headed = [k for k in headed if _is_grid(sheet.rows[1:], k)]
         if len(headed) != 1:
-            raise sheet.error(0, "several columns look like payoffs. Keep the team's one.")
+            raise sheet.error(
+                0, "several columns look like payoffs. Keep only the team's shared payoff."
+            )
     numeric = [k for k, cell in enumerate(sheet.rows[1]) if is_number(cell)]
     return headed[0] if headed else numeric[0] if len(numeric) == 1 else len(sheet.rows[0]) - 1
 
 
 def _sense(heading: str, sheet: Sheet) -> Objective:
-    """A word for cost inside a longer heading or a title is a reason to ask, but not to decide."""
+    """Whether to minimise or maximise. If a word for cost is only part of the heading or the title,
+    that is too weak a hint, so the user is asked to set `objective`.
+    """
     if word := _HEADING.fullmatch(heading):
         return "min" if word[1] else "max"
     for text in heading, sheet.title:

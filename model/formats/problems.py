@@ -21,7 +21,20 @@ PROBLEM_SUFFIXES = (".yaml", ".yml", ".xml", ".xcsp", ".wcsp", ".col", *TABLE_SU
 def load_problem(
     path: str | Path, colours: int | None = None, objective: Objective | None = None
 ) -> Problem:
-    """Read pyDCOP YAML, XCSP, `.wcsp`, DIMACS `.col` (with `colours`) or a payoff table."""
+    r"""Read the problem file at `path`, and return a `Problem`.
+
+    The ending of the name gives the format: pyDCOP (`.yaml`, `.yml`), XCSP (`.xml`, `.xcsp`),
+    `.wcsp`, DIMACS (`.col`), or a payoff table (`.csv`, `.tsv`, `.txt`). A DIMACS graph needs the
+    number of `colours`. For a payoff table, `objective` says whether the numbers are payoffs
+    ("max") or costs ("min"). A file that cannot be read raises InputError.
+
+    >>> from pathlib import Path
+    >>> from coordlab.model import load_problem
+    >>> _ = Path("roads.csv").write_text(",left,right\nleft,1,0\nright,0,2\n")
+    >>> problem = load_problem("roads.csv")
+    >>> problem.variables, problem.value([1, 1])
+    (('row', 'column'), 2.0)
+    """
     problem = copy.copy(read_problem(str(path), read_bytes(Path(path)), colours, objective))
     problem.path = Path(path).resolve()
     return problem

@@ -24,7 +24,7 @@ from coordlab.model.problems.problem import (
 )
 
 MAX_WORK = 100_000_000
-"""Cells times the size of their function, summed over the file."""
+"""The limit on the work of filling a file's tables: each table's cells times its formula's size."""
 
 _SECTIONS = (
     "name",
@@ -257,7 +257,7 @@ class _Reader:
 def _fields(
     node: Node, what: str, needed: Collection[str], optional: Collection[str], strict: bool = True
 ) -> dict[str, Node]:
-    """A mapping's entries. Unless `strict`, unknown keys pass if they look like no known one."""
+    """A mapping's entries. An unknown key is an error if `strict`, or if it looks like a typo."""
     entries = node.entries(what)
     for name, value in entries.items():
         if name not in needed and name not in optional:

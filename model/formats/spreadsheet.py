@@ -90,7 +90,10 @@ class Sheet:
             )
 
     def _could_be_pairs(self, cells: list[str]) -> bool:
-        """Games are written "3,3" and "0,5": quoted among commas, or with each pair's mirror."""
+        """Whether cells such as "3,3" and "0,5" could be two players' payoffs, and not decimals.
+
+        They could if commas also separate the columns, or if each "a,b" has a matching "b,a".
+        """
         mirrors = [",".join(cell.split(",")[::-1]) for cell in cells]
         return self.separator == "," or sorted(mirrors) == sorted(cells)
 

@@ -36,7 +36,9 @@ def plain_spaces(text: str) -> str:
 
 
 def locate(name: str | Path, folder: Path | None) -> Path:
-    """The file that a parameter names. Links and uploads have no folder, and may name none."""
+    """The path of the file that a parameter names. With no `folder`, as for links and uploads,
+    naming a file is an error.
+    """
     if folder is None:
         raise InputError("A link or a lesson cannot name a file. Upload the file instead.")
     return folder / name

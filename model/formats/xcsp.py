@@ -56,7 +56,9 @@ def read_xcsp(text: str, name: str, max_work: int) -> Problem:
             check_cells(cells := cells + math.prod(map(len, domains)))
             if (key := (reference, *(variables[each] for each in scope))) not in tables:
                 if (work := work + len(relations[reference].text or "")) > max_work:
-                    raise InputError(f"filling the tables passes {max_work:,} operations.")
+                    raise InputError(
+                        f"filling the tables would take more than {max_work:,} operations."
+                    )
                 table = _table(relations[reference], domains, worst)
                 tables[key] = np.where(table >= bound, math.inf, table)
         constraints.append(Constraint(title, scope, tables[key]))
@@ -148,8 +150,8 @@ def _table(relation: Element, domains: Sequence[Domain], worst: float) -> Reals:
         cost, words = _cost(prefix) if colon else cost, [str(_typed(x)) for x in rest.split()]
         if math.isnan(cost) or len(words) != len(domains):
             raise InputError(
-                f"{quoted(entry.strip())} in the relation {name} must give a cost, or follow one, "
-                f"and {len(domains)} values."
+                f"{quoted(entry.strip())} in the relation {name} must give a cost and "
+                f"{len(domains)} values. The cost may be left out if an earlier tuple gives it."
             )
         cell = tuple(domain.get(word, -1) for domain, word in zip(domains, words, strict=True))
         if -1 not in cell:  # A relation may serve variables with smaller domains.

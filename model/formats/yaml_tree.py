@@ -15,7 +15,7 @@ from coordlab.model.formats.text import plain_spaces
 MAX_DEPTH = 40
 MAX_NODES = 2_000_000
 MAX_CHARACTERS = 40_000_000
-"""Both counted with every alias written out."""
+"""Nodes and characters are both counted as if every alias were written out."""
 
 
 @dataclass(slots=True)

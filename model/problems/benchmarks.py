@@ -68,15 +68,15 @@ def gem_mining(villages: int, seed: int) -> Problem:
 
 
 class Benchmark(NamedTuple):
-    """How to make one, given its number of agents and a run's seed."""
+    """A benchmark. `make` builds its problem from the number of agents and a run's seed."""
 
     make: Callable[[int, int], Problem]
     agents: tuple[int, int] = 10, 10
-    """Unless `n_agents` is set, each run draws their number from this range."""
+    """Unless `n_agents` is set, each run draws its number of agents from this range."""
     redrawn: bool = False
     """Whether each run has a problem of its own."""
     rescaled: bool = True
-    """Whether it is rescaled as a user's problem is, and not played at the paper's temperatures."""
+    """Whether rewards are rescaled, as in a user's problem. If not, the paper's cooling applies."""
     steps: int = 1000
 
 
@@ -90,5 +90,5 @@ BENCHMARKS = {
 
 @functools.lru_cache(maxsize=64)
 def benchmark(name: str, agents: int, seed: int) -> Problem:
-    """One of the `BENCHMARKS`. Settings with paired seeds face the same ones."""
+    """Build one of the `BENCHMARKS`. It is cached: settings with the same seeds share problems."""
     return BENCHMARKS[name].make(agents, seed)

@@ -69,7 +69,7 @@ class Family:
         return np.ones((1, 1))
 
     def strong(self, seeds: Seeds) -> NDArray[np.bool_]:
-        """Which tables the matched graph follows: a row for each run, or one for all."""
+        """Which constraints the matched graph links: a row for each run, or one for all."""
         if self.name == "random-weights":
             return self.weights(seeds) >= self.match_threshold
         return self._in_cluster if self.pairwise else np.ones((1, 1), np.bool_)

@@ -1,4 +1,4 @@
-"""The exact optimum: by variable elimination, or by toulbar2 for wider problems."""
+"""The exact optimum: by variable elimination, or by toulbar2 if that needs too much memory."""
 
 import functools
 import importlib.util
@@ -62,10 +62,11 @@ def eliminate(problem: Problem, limit: int = QUICK_CELLS) -> Proof:
 
 
 def best_reward(problem: Problem) -> float | None:
-    """The `optimum` metric of a run, in the problem's own sense; None if it is not quick to find.
+    """The `optimum` metric of a run, as a reward or a cost; None if it is not quick to find.
 
-    It is added up as a play's reward is, so that the two can be equal. Floats find it much faster
-    than whole numbers, and are trusted when their rounding cannot reach the twelfth digit.
+    It is added up in the same order as a play's reward, so that an optimal play equals it exactly.
+    Elimination on floats is much faster than on exact integers, so its result is used unless
+    rounding errors could reach the twelfth digit.
     """
     structure = problem.structure
     if problem.function:
@@ -76,7 +77,7 @@ def best_reward(problem: Problem) -> float | None:
     actions = maximise(structure.sizes, structure.scopes, tables, order)
     if not problem.allows(actions):
         return None
-    # The best assignment's cells cannot add up to more in size than this.
+    # `gains` limits the positive cells of any assignment, and so also the rounding error.
     gains = np.maximum.reduceat(problem.payoffs, structure.table_starts).clip(0).sum()
     reward = problem.reward(actions)
     if math.ulp(2 * gains + abs(reward)) * len(tables) <= 1e-12 * abs(reward) or not gains:
@@ -90,7 +91,10 @@ def best_reward(problem: Problem) -> float | None:
 
 
 def prove(problem: Problem, seconds: float = 60.0) -> Proof:
-    """The optimum by the best means at hand. toulbar2 gets `seconds`, and a guess is no proof."""
+    """Prove the optimum by elimination, or else by toulbar2 within `seconds`.
+
+    If the search does not finish, the result is "not proved", and its best guess is not returned.
+    """
     proof = eliminate(problem)
     if proof.status != "not proved" or problem.function is not None:
         return proof

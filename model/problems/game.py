@@ -1,4 +1,4 @@
-"""A problem, played. It takes a joint action and pays for it, and knows nothing of who chose."""
+"""Plays a problem: takes a joint action and returns its reward, whichever learners chose it."""
 
 import math
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
     """What one play paid. Higher is always better, so a cost appears with a minus sign."""
 
     reward: float
-    """The team's, with noise."""
+    """The team's reward, with noise."""
     mean: float
     """What the joint action earns on average."""
     group_rewards: Reals
@@ -52,7 +52,7 @@ class Game:
         return Outcome(total + error, mean, parts)
 
     def _draw(self, actions: Actions) -> Reals | None:
-        """Each group's reward, if those are random."""
+        """Draw each group's reward; None if the problem's rewards are not random."""
         problem = self.problem
         if problem.sampler:
             return problem.sign * problem.sampler.draw(problem.assignment(actions), self._rng)
@@ -62,7 +62,7 @@ class Game:
         return draw_all(problem.laws, self._key, self.plays, cells, problem.payoffs)
 
     def _split(self, actions: Actions, mean: float, drawn: Reals | None, error: float) -> Reals:
-        """Each group gets its own independent noise, and these add up to the team's."""
+        """Each group's reward with its own independent noise. The noises add up to `error`."""
         problem, count = self.problem, len(self.groups)
         if drawn is None:
             drawn = (

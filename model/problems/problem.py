@@ -1,4 +1,4 @@
-"""A constraint optimisation problem (Brys 2012, section 4), with its own names and sense."""
+"""A constraint optimisation problem (Brys 2012, section 4), to be maximised or minimised."""
 
 import hashlib
 import itertools
@@ -36,7 +36,12 @@ _REMEMBERED = 10_000
 
 @dataclass(frozen=True)
 class Constraint:
-    """A table with one axis for each of `variables`. An infinite cost marks a forbidden cell."""
+    """One term of a problem's total: a reward or a cost for each joint action of some variables.
+
+    `name` identifies the constraint in messages. `table` has one axis for each of `variables`, and
+    each axis follows the order of that variable's values. An infinite cost, or a reward of minus
+    infinity, forbids a cell: the constraint is then a *hard* one. `Problem` has an example.
+    """
 
     name: str
     variables: Sequence[str]
@@ -52,10 +57,24 @@ class Constraint:
 
 
 class Problem:
-    """Variables, their values, and what a joint action is worth.
+    """A problem for a team: variables, their possible values, and a total for each joint action.
 
-    Inside, higher is always better: `payoffs` are the user's numbers times `sign`, with a finite
-    penalty in forbidden cells. Build one with `from_tables` or `from_function`.
+    Each variable is one agent, and its values are that agent's actions. Build a problem with
+    `from_tables`, `from_function`, `from_random_function` or `load_problem`, and pass it to
+    `solve`, or to a model as the parameter `problem`.
+
+    Methods take a joint action as a list with the index of each variable's value. `value` gives the
+    total as you wrote it. For learners higher is always better, so `reward` and `payoffs` give
+    costs a minus sign, and have a finite penalty in forbidden cells.
+
+    >>> from coordlab.model import Constraint, Problem
+    >>> days = ["Mon", "Tue"]
+    >>> clash = Constraint("clash", ["ann", "bob"], [[5, 0], [1, 5]])
+    >>> problem = Problem.from_tables({"ann": days, "bob": days}, [clash], "min")
+    >>> problem.assignment([1, 0])
+    {'ann': 'Tue', 'bob': 'Mon'}
+    >>> problem.value([1, 0]), problem.reward([1, 0])
+    (1.0, -1.0)
     """
 
     def __init__(
@@ -87,7 +106,7 @@ class Problem:
         self.function: Callable[[dict[str, Any]], float] | None = None
         self.laws = CERTAIN
         self.sampler: Sampler | None = None
-        """For a random function. `function` then gives its mean."""
+        """Draws the rewards of a random reward function. `function` then gives their mean."""
         self.groups = structure.scopes or (tuple(range(len(domains))),)
         """The agents of each constraint. Under a reward function, the team is one group."""
         self.named_optimum: float | None = None
@@ -100,7 +119,11 @@ class Problem:
         objective: Objective = "max",
         name: str = "tables",
     ) -> "Problem":
-        """A problem whose value is the sum of its constraints' tables."""
+        """Return a problem whose total is the sum of the tables of `constraints`.
+
+        `domains` maps each variable's name to its values. `objective` is "max" if the tables hold
+        rewards, and "min" if they hold costs. `name` appears in results.
+        """
         _check_domains(domains, objective)
         if not constraints:
             raise InputError("the problem has no constraints and no costs.")
@@ -136,7 +159,17 @@ class Problem:
         objective: Objective = "max",
         name: str = "function",
     ) -> "Problem":
-        """A black box: `function` takes a dict from variable to value, and returns a number."""
+        """Return a problem whose total is computed by `function`, with no tables.
+
+        `function` takes a dict from each variable to its value, and returns a number. It must
+        always give the same number for the same dict. The other arguments are as in `from_tables`.
+
+        >>> from coordlab.model import Problem
+        >>> domains = {"x": [1, 2, 3], "y": [1, 2, 3]}
+        >>> problem = Problem.from_function(domains, lambda chosen: chosen["x"] * chosen["y"])
+        >>> problem.value([2, 1])
+        6.0
+        """
         _check_domains(domains, objective)
         structure = Structure([len(values) for values in domains.values()], [])
         problem = cls(name, domains, structure, np.empty(0), objective)
@@ -155,11 +188,15 @@ class Problem:
         mean: Callable[[dict[str, Any]], float] | None = None,
         optimum: float | Mapping[str, Any] | None = None,
     ) -> "Problem":
-        """`function` takes an assignment and a seeded NumPy generator, and draws a reward.
+        """Return a problem whose rewards are drawn at random by `function`.
 
-        With `groups` of variables, it returns one reward for each. `mean` gives an assignment's
-        true mean total, which is otherwise estimated. `optimum` is the best mean, or an assignment
-        that has it.
+        `function` takes a dict from each variable to its value, and a seeded NumPy generator that
+        must supply all its random numbers. It returns one reward, or one for each of `groups` if
+        you list groups of variables.
+
+        `mean` takes the same dict and returns the true mean total, which is otherwise estimated by
+        sampling. `optimum` is the best mean total, or an assignment that has it, and is needed to
+        measure regret. The other arguments are as in `from_tables`.
         """
         sampler = Sampler(function, len(groups) or 1)
         problem = cls.from_function(domains, mean or sampler.estimate, objective, name)
@@ -171,7 +208,9 @@ class Problem:
         sampler.probe(map(problem.assignment, problem._probes), exact=mean is not None)
         if isinstance(optimum, Mapping):
             if set(optimum) != set(domains) or any(x not in domains[k] for k, x in optimum.items()):
-                raise InputError("As an assignment, optimum gives each variable one of its values.")
+                raise InputError(
+                    "If optimum is an assignment, it must give each variable one of its values."
+                )
             optimum = problem.value([list(domains[k]).index(optimum[k]) for k in domains])
         problem.named_optimum = None if optimum is None else float(optimum)
         return problem
@@ -180,13 +219,13 @@ class Problem:
         return self.source
 
     def assignment(self, actions: Actions) -> dict[str, Any]:
-        """A joint action in the problem's own names."""
+        """Return a joint action as a dict from each variable's name to its value."""
         return {
             v: values[a] for v, values, a in zip(self.variables, self.domains, actions, strict=True)
         }
 
     def reward(self, actions: Actions) -> float:
-        """Brys 2012, Eq. 5. Higher is better."""
+        """Return a joint action's reward (Brys 2012, Eq. 5). A cost gets a minus sign."""
         if self.function is None:
             # A running sum adds in the same order as the compiled engine, so both round alike.
             return float(self.payoffs[self.structure.places(actions)].cumsum()[-1])
@@ -201,7 +240,10 @@ class Problem:
         return self.sign * float(result)
 
     def repeatable_reward(self) -> Callable[[Actions], float]:
-        """`reward` for one run. It refuses a function that gives two answers to one question."""
+        """Return a version of `reward` for one run, which also checks a reward function.
+
+        It raises InputError if the function gives two different rewards for one joint action.
+        """
         if self.function is None:
             return self.reward
         return partial(self._same_as_before, {})
@@ -221,7 +263,7 @@ class Problem:
         return reward
 
     def value(self, actions: Actions) -> float:
-        """The worth of a joint action in the problem's own sense, without forbidden cells."""
+        """Return a joint action's total as a reward or a cost, leaving out forbidden cells."""
         if self.function is not None:
             return self.sign * self.reward(actions) + 0.0
         places = self.structure.places(actions)
@@ -232,7 +274,7 @@ class Problem:
         return not self.forbidden[self.structure.places(actions)].any()
 
     def violations(self, actions: Actions) -> list[str]:
-        """The hard constraints that a joint action breaks."""
+        """Return the names of the hard constraints that a joint action breaks."""
         if not self.constraint_names:
             return []
         return list(
@@ -246,13 +288,19 @@ class Problem:
 
     @cached_property
     def probed(self) -> Reals:
-        """A function's rewards for some random joint actions. A tenth are asked for twice."""
+        """The reward function's results for 200 random joint actions.
+
+        A tenth of them are computed twice, to check that the function is repeatable.
+        """
         probes, reward = self._probes, self.repeatable_reward()
         return np.array([reward(actions) for actions in probes + probes[::10]])[:_PROBES]
 
     @cached_property
     def scale(self) -> tuple[float, float]:
-        """The centre and gain that give rewards of random play mean 0 and about `SPREAD`."""
+        """The centre and gain of rescaling: learners see `(reward - centre) * gain`.
+
+        Under random play, that has a mean of 0 and a standard deviation of about `SPREAD`.
+        """
         if self.function is None:
             tables = self.structure.tables(self.payoffs)
             centre = math.fsum(table.mean() for table in tables)
@@ -264,7 +312,7 @@ class Problem:
 
     @cached_property
     def soft_spread(self) -> float:
-        """On the learners' scale, the spread of the rewards apart from any penalties."""
+        """The standard deviation of the rescaled rewards, without penalties for forbidden cells."""
         if not self.violated.any():
             return SPREAD
         tables = self.structure.tables(np.where(self.forbidden, np.nan, self.payoffs))
@@ -274,13 +322,20 @@ class Problem:
 
     @cached_property
     def resolution(self) -> float:
-        """Rewards closer than this count as equal. It is small also beside a huge penalty."""
+        """Rewards closer than this count as equal.
+
+        It is at most a hundredth of the smallest gap between two payoffs, so that a huge penalty
+        elsewhere in the problem cannot hide small differences.
+        """
         steps = np.diff(np.unique(self.probed if self.function else self.payoffs))
         return min(1e-5 / self.scale[1], float(steps.min()) / 100 if len(steps) else 1.0)
 
     @cached_property
     def tie(self) -> float:
-        """A mean this close to the optimum counts as optimal: the rest is rounding, or chance."""
+        """A mean reward this close to the optimum counts as optimal.
+
+        The margin allows for rounding, and for sampling error if the means are estimated.
+        """
         size = np.abs(self.probed if self.function else self.payoffs[~self.forbidden]).max(
             initial=0
         )
@@ -290,7 +345,7 @@ class Problem:
 
     @cached_property
     def weights(self) -> dict[tuple[int, int], float]:
-        """For each pair that shares a constraint, the spread of what they share."""
+        """For each pair of agents that shares constraints, those tables' standard deviation."""
         weights: dict[tuple[int, int], float] = {}
         if self.function is None:
             for scope, table in zip(
@@ -303,7 +358,7 @@ class Problem:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when the tables do. A function is known only by its answers to the probes."""
+        """A short hash of the problem's tables. For a reward function, it hashes `probed`."""
         digest = hashlib.sha256(
             repr((self.structure.sizes, self.structure.scopes, self.sign)).encode()
         )
@@ -360,9 +415,13 @@ def _checked_spread(constraint: Constraint, table: Reals) -> Reals:
         spread.shape not in ((), table.shape)
         or not ((spread >= 0) & (spread < MAX_MAGNITUDE)).all()
     ):
-        raise InputError(f"the spread of {name} is a number from 0 up, or a table of them.")
+        raise InputError(
+            f"the spread of {name} must be a number from 0 up, or a table of such numbers."
+        )
     if (kind in ("normal", "coin")) != bool(spread.any()):
-        raise InputError(f"{name}: a normal or a coin needs a spread, and no other takes one.")
+        raise InputError(
+            f"{name}: the distribution normal or coin needs a spread, and no other takes one."
+        )
     return np.broadcast_to(spread, table.shape).ravel()
 
 
@@ -387,10 +446,10 @@ def _checked_table(
 
 
 def _penalise(structure: Structure, payoffs: Reals) -> None:
-    """Make a forbidden cell cost more than anything that breaking it could gain.
+    """Give each forbidden cell a penalty that is larger than any gain from playing that cell.
 
-    Hard constraints tie variables into groups. Mending a violation may change a whole group, so
-    the penalty is twice the range of all the tables that touch that group.
+    Hard constraints tie variables into groups. Repairing a violation may change every variable of a
+    group, so the penalty is twice the summed range of all the tables that touch that group.
     """
     tables = structure.tables(payoffs)
     allowed = [table[np.isfinite(table)] for table in tables]

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from coordlab.agents.errors import InputError, quoted
 
 DRAWS = 400
-"""For the estimate of one mean."""
+"""How many rewards are drawn to estimate one mean."""
 
 
 class Sampler:
-    """`function` returns a reward for each of so many `groups`, or one number for the team."""
+    """Calls `function`, which returns one reward for each group. `groups` is their number."""
 
     def __init__(self, function: Callable[..., Any], groups: int) -> None:
         self.function, self.groups = function, groups
@@ -27,7 +27,7 @@ class Sampler:
         self._means: LRUCache[str, float] = LRUCache(100_000)
 
     def draw(self, assignment: dict[str, Any], rng: np.random.Generator) -> NDArray[np.float64]:
-        """Each group's reward, in the user's own sense."""
+        """Each group's reward or cost, as the user's function returns it."""
         result = self.function(assignment, rng)
         with contextlib.suppress(TypeError, ValueError):
             rewards = np.array(result, np.float64, ndmin=1)
@@ -49,7 +49,11 @@ class Sampler:
         return found
 
     def probe(self, assignments: Iterable[dict[str, Any]], exact: bool) -> None:
-        """Try the function, and refuse it if the generator is not all the chance that it has."""
+        """Try the function, to measure the range and variance of its rewards.
+
+        Raises InputError if equal seeds give different rewards, which means that the function has
+        another source of randomness.
+        """
         draws = np.array(
             [
                 [self.draw(each, np.random.default_rng([k, stream])) for stream in (0, 0, 1)]

@@ -1,7 +1,7 @@
 """A script for `branch_and_bound.py`: read cost tables, and print toulbar2's best assignment.
 
-The search holds Python's lock, so it gets a process of its own. This one stops it as soon as
-standard input closes, which also happens when Coordlab is killed.
+The search holds Python's global interpreter lock, so it runs in a child process. This script kills
+the child as soon as standard input closes, which also happens when Coordlab is killed.
 """
 
 import json

@@ -14,7 +14,10 @@ Costs = NDArray[Any]
 
 
 def as_written(number: float) -> Fraction:
-    """0.1 is a tenth. A number of more than 15 digits is taken as the computer holds it."""
+    """A float as the fraction that the user meant: 0.1 becomes exactly 1/10.
+
+    A number with more than 15 digits keeps its exact binary value.
+    """
     short = f"{number:.15g}"
     return Fraction(short) if abs(number) < 2**53 and float(short) == number else Fraction(number)
 

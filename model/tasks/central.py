@@ -25,10 +25,10 @@ def dispatch(
     now: int,
     lifetime: int,
 ) -> Integers:
-    """Give each resource and work to the holder that would finish first, or else the earliest.
+    """Give each subtask, a row of resource and work, to the holder that would finish it first.
 
-    `holders[firsts[r] : firsts[r + 1]]` hold resource r. Returns each subtask's holder, or -1 if it
-    would expire, and the step at which it ends.
+    `holders[firsts[r] : firsts[r + 1]]` hold resource r, and a tie goes to the first of them.
+    Returns each subtask's holder, or -1 if it would expire, and the step at which it ends.
     """
     given = np.empty((len(subtasks), 2), np.int64)
     for k in range(len(subtasks)):
@@ -47,7 +47,10 @@ def dispatch(
 
 
 class Dispatcher:
-    """Keeps its own books, so that it can shadow any run on the same tasks."""
+    """Computes what Central would earn on the same tasks, with its own queues and profit.
+
+    It runs beside every rule, as the benchmark for that rule's profit.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -57,7 +60,7 @@ class Dispatcher:
         self._due: defaultdict[int, list[tuple[Worker, float]]] = defaultdict(list)
 
     def survey(self, workers: Iterable[Worker]) -> None:
-        """Learn who holds what now, and how fast each truly is. A leaver's queue is lost."""
+        """Read each worker's resources and true speed. Work queued at a departed agent is lost."""
         before = dict(zip(self._workers, self._free.tolist(), strict=True))
         self._workers = list(workers)
         self._free = np.array([before.pop(each, 0.0) for each in self._workers])
@@ -69,7 +72,7 @@ class Dispatcher:
             due[:] = [entry for entry in due if entry[0] not in before]
 
     def assign(self, subtasks: Sequence[tuple[int, int]], now: int) -> list[Worker | None]:
-        """For each new resource and work, the worker that gets it; None if it expires."""
+        """The worker that gets each new subtask (resource, work); None if the subtask expires."""
         tasks, settings = np.array(subtasks, np.int64).reshape(-1, 2), self.settings
         given = dispatch(
             tasks, self._firsts, self._holders, self._speeds, self._free, now, settings.lifetime

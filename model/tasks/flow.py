@@ -1,4 +1,4 @@
-"""The life of tokens, from creation to payment or expiry, and the books that record it."""
+"""The life of tokens, from creation to payment or expiry, and the totals that record it."""
 
 import itertools
 from collections import defaultdict, deque
@@ -13,7 +13,7 @@ _REMEMBERED = 1000
 
 
 class Flow:
-    """Always: created = travelling + accepted + completed + expired."""
+    """All tokens of a run. At any time, created = travelling + accepted + completed + expired."""
 
     def __init__(self, settings: Settings, random: Random) -> None:
         self.settings, self.random = settings, random
@@ -24,7 +24,7 @@ class Flow:
         self.ended: deque[Token[Worker]] = deque(maxlen=_REMEMBERED)
         self.created = self.completed = self.expired = self.hops = 0
         self.offered = self.settled = self.payments = self.hop_costs = 0.0
-        """`settled` is the part of the benefit offered whose tokens have ended."""
+        """`offered` is the full benefit of all tokens so far, and `settled` of those ended."""
 
     def create(self, owner: Worker, resource: int, work: int, now: int) -> Token[Worker]:
         """A new token, at its owner."""
@@ -49,7 +49,7 @@ class Flow:
                 self._send(token, holder, receiver)
 
     def hand_over(self, token: Token[Worker], worker: Worker | None, now: int) -> None:
-        """Central's way: straight to the chosen worker, at no cost."""
+        """Under Central, give a token straight to the chosen worker at no cost. None expires it."""
         if worker is None:
             self.expire(token, now + 1)
         else:
@@ -66,7 +66,7 @@ class Flow:
         sender.links[receiver].sent[sender.unique_id] += 1
 
     def pay(self, step: int, hear: Callable[[Token[Worker]], None]) -> None:
-        """Pay for the work that ends at this step, and tell how each token went."""
+        """Pay for the work that ends at this step, and call `hear` with each of those tokens."""
         for token in self.accepted.pop(step, []):
             hear(token)
             if token.end - token.birth >= self.settings.lifetime:  # Its worker was unreliable.

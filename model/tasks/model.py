@@ -13,7 +13,22 @@ RECENT_STEPS = 100
 
 @register_model("task-network")
 class TaskNetworkModel(NetworkModel[NetworkScenario[TaskParameters]]):
-    """Task tokens flow through an organisation that Learn-Adapt (Ye et al. 2010) rewires."""
+    """Task tokens flow through an organisation that Learn-Adapt (Ye et al. 2010) rewires.
+
+    In each step agents receive subtasks, do those for which they have the resource and the time,
+    and pass the others to neighbours. After every `window` steps, the rule named by `adaptation`
+    changes their links.
+
+    Pass `run_seed` and any parameters as keywords; `coordlab parameters task-network` lists them.
+    After `run_model`, `metrics` returns the results. The main one is `profit_ratio`: the profit as
+    a share of what Central, an all-knowing dispatcher, earns on the same tasks.
+
+    >>> from coordlab.model import TaskNetworkModel
+    >>> model = TaskNetworkModel(n_agents=20, steps=300, run_seed=1)
+    >>> model.run_model()
+    >>> round(model.metrics()["profit_ratio"], 2)
+    0.85
+    """
 
     title = "Task network"
     parameters_type = TaskParameters

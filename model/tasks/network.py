@@ -1,4 +1,4 @@
-"""The schedule that the task network and the workshop share: one step is one tick of tokens."""
+"""The schedule that the task network and the workshop share. A token makes one hop per step."""
 
 import itertools
 from collections import Counter
@@ -36,7 +36,7 @@ _CHANGE_NAMES = {UNRELATED: None, PEER: "peer", SUBORDINATE: "above", SUPERIOR: 
 
 
 def ratio(part: float, whole: float) -> float | None:
-    """None when there is nothing to divide by."""
+    """`part / whole`, or None if `whole` is 0."""
     return part / whole if whole else None
 
 
@@ -69,7 +69,7 @@ class NetworkModel(LabModel[S]):
         raise NotImplementedError
 
     def draw_capacity(self) -> int:
-        """One agent's work a step."""
+        """Draw one agent's capacity: the units of work that it does per step."""
         return self.population.randint(self.params.min_capacity, self.params.max_capacity)
 
     def build(self) -> None:
@@ -84,7 +84,7 @@ class NetworkModel(LabModel[S]):
         )
         self.dispatcher = Dispatcher(self.settings)
         self.departed_profit = 0.0
-        """The sum of the ledgers of those who have left."""
+        """The total profit of the agents that have left."""
         self._turnover, self._first_links, self._flaws = (
             stream(seed, x) for x in ("churn", "newcomers", "unreliable")
         )
@@ -103,7 +103,7 @@ class NetworkModel(LabModel[S]):
         self.refresh_offers()
 
     def refresh_offers(self) -> None:
-        """After a change in who holds what."""
+        """Update the quotes and the dispatcher, after a change in who holds which resources."""
         self.organisation.update_all_quotes()
         self.dispatcher.survey(self.agents)
 
@@ -211,7 +211,8 @@ class NetworkModel(LabModel[S]):
         step = self.steps - steps_back
         return float(self.datacollector.model_vars[column][step]) if step > 0 else 0.0
 
-    # Interventions cost nothing, and keep every invariant.
+    # Interventions cost the agents nothing. They keep the network connected, with no cycle of
+    # superiors.
 
     @intervention("link 1-2")
     def link(self, pair: Pair) -> None:

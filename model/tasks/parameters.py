@@ -27,7 +27,8 @@ class NetworkParameters(Parameters):
     )
     demand: Literal["patterned", "shifting", "uniform"] = parameter(
         "patterned",
-        "Agents ask for favourite resources, for new ones after half the run, or for any.",
+        "Which resources an agent's tasks need: mostly its favourites (patterned), favourites "
+        "that change halfway through the run (shifting), or any (uniform).",
         main=True,
     )
     task_rate: float = parameter(
@@ -44,13 +45,16 @@ class NetworkParameters(Parameters):
     )
     slowness: float = parameter(4.0, "How many times as long an unreliable agent takes.", 1, 1000)
     relations: Literal["crisp", "weighted"] = parameter(
-        "crisp", "Whether links have a strength, which decides among equal neighbours.", main=True
+        "crisp",
+        "With weighted, each link has a strength, and a token takes the strongest of equally "
+        "good links. With crisp, all links are alike.",
+        main=True,
     )
     network: Any = parameter(
         "random",
         "The starting organisation: random, links such as 1-2,1>3 (1 above 3), or a graph file.",
     )
-    names: str = parameter("", "What pictures call the agents, split by |.")
+    names: str = parameter("", "The agents' names in pictures, separated by |.")
     peer_share: float = parameter(0.5, "Chance that a starting link joins peers.", 0, 1)
     n_resources: int = parameter(20, "Types of resource.", 1, 200)
     min_capacity: int = parameter(2, "Least work that an agent does in a step.", 1, 1000)
@@ -59,34 +63,49 @@ class NetworkParameters(Parameters):
     min_work: int = parameter(2, "Least work in a subtask.", 1, 1000)
     max_work: int = parameter(8, "Most work in a subtask.", 1, 1000)
     favourites: int = parameter(3, "Favourite resources of each agent.", 1, 200)
-    favourite_chance: float = parameter(0.9, "Chance that a subtask needs a favourite.", 0, 1)
+    favourite_chance: float = parameter(
+        0.9, "Chance that a subtask needs one of its owner's favourite resources.", 0, 1
+    )
     benefit: float = parameter(4.0, "Payment for a unit of work done on time.", 0, 1e6)
     deadline: int = parameter(10, "Steps after which the payment starts to fall.", 0, 1000)
     lifetime: int = parameter(20, "Steps after which a token expires.", 1, 1000)
     backlog: float = parameter(
-        5.0, "An agent with more steps of work queued refuses tokens.", 0, 1000
+        5.0,
+        "An agent refuses tokens while it has more than this many steps of work queued.",
+        0,
+        1000,
     )
     hop_subordinate: float = parameter(1.0, "Cost of sending a token to a subordinate.", 0, 1e6)
     hop_peer: float = parameter(1.5, "Cost of sending a token to a peer.", 0, 1e6)
     hop_superior: float = parameter(3.0, "Cost of sending a token to a superior.", 0, 1e6)
-    upkeep_subordinate: float = parameter(0.02, "Cost a step of having a subordinate.", 0, 1e6)
-    upkeep_peer: float = parameter(0.04, "Cost a step of having a peer.", 0, 1e6)
-    upkeep_superior: float = parameter(0.06, "Cost a step of having a superior.", 0, 1e6)
+    upkeep_subordinate: float = parameter(0.02, "Cost per step of having a subordinate.", 0, 1e6)
+    upkeep_peer: float = parameter(0.04, "Cost per step of having a peer.", 0, 1e6)
+    upkeep_superior: float = parameter(0.06, "Cost per step of having a superior.", 0, 1e6)
     change_cost: float = parameter(
-        4.0, "Cost of changing a relation, split between the two.", 0, 1e6
+        4.0, "Cost of changing a relation. Each of the two agents pays half.", 0, 1e6
     )
     search_cost: float = parameter(
-        10.0, "An agent's first guess (S) at the cost of a blind search.", 0, 1e6
+        10.0,
+        "An agent's first estimate (S) of the cost of passing on a token for which no neighbour "
+        "has a quote.",
+        0,
+        1e6,
     )
-    search_step: float = parameter(0.1, "Step size for learning S.", 0, 1)
+    search_step: float = parameter(
+        0.1, "Step size with which an agent updates its estimate of search_cost (S).", 0, 1
+    )
     fee_weight: float = parameter(
         1.0, "Factor on the fee that a busy agent adds to its quotes.", 0, 1000
     )
     fee_memory: float = parameter(
-        0.0, "The share of its last fee that an agent's new one keeps.", 0, 1
+        0.0,
+        "The weight of an agent's previous fee in its new fee. Higher values make fees change "
+        "more slowly.",
+        0,
+        1,
     )
     window: int = parameter(100, "Steps (W) between adaptation rounds.", 1, MAX_STEPS)
-    history: int = parameter(3, "Windows that an agent remembers.", 1, 100)
+    history: int = parameter(3, "How many windows of tokens an agent remembers.", 1, 100)
 
     @classmethod
     def tied_values(cls, name: str, value: Any, values: Mapping[str, Any]) -> dict[str, Plain]:
@@ -99,7 +118,9 @@ class TaskParameters(NetworkParameters):
     """Agents with fixed resources."""
 
     hold_chance: float = parameter(0.1, "Chance that an agent holds a resource type.", 0, 1)
-    min_holders: int = parameter(3, "Least number of holders of each type.", 0, 100)
+    min_holders: int = parameter(
+        3, "The least number of agents that hold each resource type at the start.", 0, 100
+    )
 
 
 class WorkshopParameters(NetworkParameters):
@@ -121,23 +142,26 @@ class WorkshopParameters(NetworkParameters):
     favourites: int = parameter(1, "Favourite resources of each agent.", 1, 200)
     learning: str = parameter(
         "ljal",
-        "The learner that chooses skills. independent watches nobody, and none keeps one.",
+        "The learner that chooses each agent's skill. With independent, agents watch nobody. "
+        "With none, each keeps its first skill.",
         main=True,
     )
     skills: int = parameter(3, "Skills of each agent.", 1, 200)
     shift_length: int = parameter(
-        20, "Steps in one play, after which skills are chosen.", 1, 10_000
+        20, "Steps in one play. After each play, every agent chooses its skill again.", 1, 10_000
     )
-    max_partners: int = parameter(2, "How many agents each watches at most.", 0, 20)
+    max_partners: int = parameter(2, "The most partners that an agent watches.", 0, 20)
     temperature: float = parameter(
         2.0, "First temperature, in standard deviations of the rewards so far.", 0, 1e6
     )
-    cooling: float = parameter(0.975, "Factor on the temperature after each play.", 0, 1)
+    cooling: float = parameter(
+        0.975, "The temperature is multiplied by this after each play.", 0, 1
+    )
     uniform_plays: int = parameter(
         2, "Plays at the start in which skills are chosen at random.", 1, 10_000
     )
     scored_share: float = parameter(
-        0.2, "The last part of the run over which profit_share is taken.", 0.001, 1
+        0.2, "The final share of the run over which profit_share is measured.", 0.001, 1
     )
 
     @classmethod
@@ -147,7 +171,7 @@ class WorkshopParameters(NetworkParameters):
 
 
 def fits_workshop(learner: Any) -> bool:
-    """Whether a learner can do with the team's reward and others' actions."""
+    """Whether a learner needs only the team's reward and others' actions, as the workshop gives."""
     return not (
         learner.sees & (Sight.GROUP_REWARDS | Sight.TABLES | Sight.NEIGHBOURS | Sight.REWARD_KINDS)
         or learner.rounds

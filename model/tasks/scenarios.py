@@ -25,7 +25,7 @@ P = TypeVar("P", bound=NetworkParameters)
 
 
 class NetworkScenario(Scenario[P]):
-    """Of the task network, and the base of the workshop's."""
+    """The task network's scenario, which the workshop's extends."""
 
     obstacle = "the compiled engine plays only the coordination and graph-learning models"
 
@@ -121,7 +121,10 @@ class WorkshopScenario(NetworkScenario[WorkshopParameters]):
 
 
 def _organisation(links: list[Pair], names: Sequence[str]) -> list[Pair]:
-    """One link for each pair, with opposite arrows read as peers; connected, and with no cycle."""
+    """Reduce the links to one for each pair, reading two opposite arrows as a peer link.
+
+    Raises InputError if the network is not connected, or if superiors form a cycle.
+    """
 
     def named(source: int, target: int, directed: bool = True) -> str:
         return f"{names[source - 1]}{'>' if directed else '-'}{names[target - 1]}"

@@ -17,9 +17,11 @@ _WORDS = {"above": SUBORDINATE, "below": SUPERIOR, None: PEER}
 def first_neighbours(
     present: Sequence[Worker], unfinished: Iterable[Token[Worker]], links: int, random: Random
 ) -> dict[Worker, Relation]:
-    """Its superiors are those with more than one unfinished subtask for each neighbour.
+    """A newcomer's first links. Its superiors are the agents that hold more unfinished subtasks
+    than they have neighbours.
 
-    Ours: it gets just so many `links`. The busiest come first, and random peers make up the rest.
+    Ours: the newcomer gets `links` links in all. The busiest superiors come first, and random peers
+    make up the rest.
     """
     held = Counter(token.path[-1] for token in unfinished)
     busy = [agent for agent, count in held.most_common() if count > len(agent.neighbours)]

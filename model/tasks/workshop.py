@@ -28,8 +28,22 @@ Play = tuple[Mapping[int, int], float]
 class WorkshopModel(NetworkModel[WorkshopScenario]):
     """Learn-Adapt decides who works with whom, and a learner such as LJAL who does what.
 
+    This is a task network in which each agent has several skills, but offers one at a time. Every
+    `shift_length` steps make one play: the learners get the team's earnings as their reward, and
+    choose their next skills. An LJAL watches some of its peers and superiors.
+
+    Pass `run_seed` and any parameters as keywords; `coordlab parameters workshop` lists them. After
+    `run_model`, `metrics` returns the results. The main one is `profit_share`: the profit late in
+    the run, as a share of the full payment for the tokens that ended in that time.
+
     In `graph`, an edge along which an agent watches has `watches=True`. If the organisation has no
-    edge that way, its kind is `watches`.
+    edge in that direction, the edge's kind is `watches`.
+
+    >>> from coordlab.model import WorkshopModel
+    >>> model = WorkshopModel(steps=400, run_seed=1)
+    >>> model.run_model()
+    >>> round(model.metrics()["profit_share"], 2)
+    0.49
     """
 
     title = "Workshop"
@@ -66,7 +80,11 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
 
     @property
     def temperature(self) -> float:
-        """For the next play. It follows the spread of the rewards, whose scale is unknown."""
+        """The temperature for the next play.
+
+        The scale of the rewards is not known beforehand, so the temperature is a multiple of their
+        standard deviation so far.
+        """
         params, play = self.params, len(self.log)
         if play < params.uniform_plays:
             return math.inf
@@ -104,7 +122,7 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
         self.refresh_offers()
 
     def _form_team(self) -> None:
-        """Give the agents new learners, which start from the log."""
+        """Give the agents new learners, which first learn from the logged plays."""
         self.team = list(self.agents)
         self._places = {artisan: index for index, artisan in enumerate(self.team)}
         params, options = self.params, self.setup.options("learning")
@@ -148,13 +166,13 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
             self.set_edge(other, worker.unique_id, None)
 
     def shift_demand(self) -> None:
-        """What was learned about the old demand is dropped, so exploration starts again."""
+        """Give every agent new favourite resources. Learners forget, and explore again."""
         super().shift_demand()
         self.log.clear()
         self._form_team()
 
     def _share(self, steps: int) -> float | None:
-        """Profit over the worth of the tokens that ended in the same stretch, so at most 1."""
+        """The last `steps` steps' profit, divided by the full benefit of the tokens that ended."""
         settled = self.flow.settled - self.earlier("settled", steps)
         return ratio(self.profit - self.earlier("profit", steps), settled)
 

@@ -25,7 +25,10 @@ def draw_holdings(params: TaskParameters, random: Random) -> list[list[int]]:
 
 
 def first_links(params: NetworkParameters, random: Random) -> list[Pair]:
-    """The user's organisation, or a ring with random chords and a random ranking."""
+    """The user's network, or else a ring with random extra links.
+
+    Hierarchy links follow a random ranking of the agents, so that superiors form no cycle.
+    """
     if params.network != "random":
         return parse_pairs(params.network)
     n = params.n_agents
