@@ -22,21 +22,21 @@ ROUNDS, PLAYS = 7, 10_000
 
 
 def rate(work: Callable[[int], object], runs: int) -> float:
-    """The time of child processes counts too."""
+    """Plays per second of processor time, including the time of child processes."""
     began = sum(os.times()[:4])
     work(runs)
     return runs * PLAYS / (sum(os.times()[:4]) - began)
 
 
 def theirs(program: Path, runs: int) -> None:
-    """It also writes its mean regret curve to a file."""
+    """Run the authors' program, which also writes its mean regret curve to a file."""
     with tempfile.TemporaryDirectory() as folder:
         words = ["-n", "10", "-e", str(runs), "-t", str(PLAYS), "-o", f"{folder}/regret"]
         subprocess.run([program, *words], check=True, stdout=subprocess.DEVNULL)
 
 
 def ours(learner: str, runs: int) -> None:
-    """With regret curves."""
+    """Run our learner. Like the authors' program, it also computes the regret curves."""
     setup = CoordinationModel.prepare({"problem": "chain", "learner": learner, "steps": PLAYS})
     list(measure_runs(setup, run_seeds(0, 0, runs), 0))
 

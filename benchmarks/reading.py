@@ -70,7 +70,7 @@ def graphml(size: int) -> str:
 
 
 def seconds(name: str, content: bytes) -> float:
-    """To read the file, once it is in memory."""
+    """The seconds taken to parse a file that is already in memory."""
     read_problem.cache_clear()
     began = time.perf_counter()
     if name.startswith("graph"):

@@ -13,7 +13,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 @contextmanager
 def server(host: str) -> Iterator[tuple[str, psutil.Process]]:
-    """A dashboard on a free loopback port. Any host but 127.0.0.1 makes it a room."""
+    """A dashboard on a free loopback port. Any host but 127.0.0.1 turns on the classroom limits."""
     program = str(Path(sys.executable).with_name("coordlab"))
     command = [program, "--no-browser", "--port", "0", "--host", host]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
@@ -26,7 +26,7 @@ def server(host: str) -> Iterator[tuple[str, psutil.Process]]:
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The one on the PATH."""
+    """Launch the Chromium that is on the PATH, without a window."""
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)

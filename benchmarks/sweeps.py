@@ -14,20 +14,20 @@ RUNS, ROUNDS = 70, 1
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """On the wall clock."""
+    """The wall-clock seconds that `work` takes."""
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
 
 
 def bare_loop() -> None:
-    """No store, no summary."""
+    """Do the runs in a plain loop, without storing or summarising them."""
     for seed in run_seeds(1, 0, RUNS):
         TaskNetworkModel(run_seed=seed).run_model()
 
 
 def swept(jobs: int) -> None:
-    """Starting the workers, storing and exporting included."""
+    """Do the runs as a sweep, which includes starting workers, storing and exporting."""
     with tempfile.TemporaryDirectory() as folder:
         sweep({"model": "task-network", "runs": RUNS, "seed": 1}, folder, jobs=jobs)
 

@@ -56,7 +56,10 @@ def bar(title: str, delay: float = _QUIET_SECONDS) -> Iterator[Bar]:
 
 @contextmanager
 def counting_runs(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar for an experiment. It appears when the function is first told the count of runs."""
+    """A bar for an experiment. Yields a function to call with the runs done and the total.
+
+    The bar appears at the first call.
+    """
     with ExitStack() as stack:
         shown: list[Bar] = []
 

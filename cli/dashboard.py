@@ -11,13 +11,14 @@ from coordlab.cli import options
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
-    help="By default 8765, or any free port if that is taken.",
+    help="The port to serve on. By default 8765, or any free port if that is taken.",
 )
 @click.option(
     "--host",
     default="127.0.0.1",
     show_default=True,
-    help="Use 0.0.0.0 to serve a room, with caps on each viewer.",
+    help="Use 0.0.0.0 to serve a classroom over the network. Each viewer's runs are then limited "
+    "in size.",
 )
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option(

@@ -12,9 +12,10 @@ _GRACE_SECONDS = 1.2
 
 
 def guard() -> None:
-    """Python notices Ctrl-C only between its own instructions, and libraries may swallow it.
+    """Make sure that Ctrl-C ends the process.
 
-    So a thread hears of the signal directly, and ends the process if it has not ended by itself.
+    Python notices Ctrl-C only between its own instructions, and a library may swallow it. So a
+    thread waits for the signal directly, and ends the process if it has not soon ended by itself.
     Files are written whole or not at all, so nothing stored is harmed.
     """
     heard, told = socket.socketpair()

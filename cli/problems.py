@@ -14,24 +14,34 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("file", type=options.FILE)
-@click.option("--exact", is_flag=True, help="Do not learn: prove the optimum.")
-@click.option("--compare", is_flag=True, help="Set all the methods side by side.")
+@click.option(
+    "--exact",
+    is_flag=True,
+    help="Find and prove the optimum with an exact solver, without any learning.",
+)
+@click.option(
+    "--compare", is_flag=True, help="Run every method on the problem, and compare their results."
+)
 @options.values
 @options.seed
 @click.option(
-    "--teams", type=int, help="Teams that learn; the best play of any counts. [default: 32]"
+    "--teams",
+    type=int,
+    help="How many teams learn the problem separately. The best play of any team is kept. "
+    "[default: 32, or 4 without the compiled engine]",
 )
 @click.option(
     "--polish/--no-polish",
     default=True,
-    help="Afterwards, let agents try their other actions in turn.",
+    help="After learning, improve the result by local search: each agent in turn tries its other "
+    "actions.",
 )
 @click.option(
     "--time-limit",
     type=click.FloatRange(0.1, 1e6),
     default=20.0,
     show_default=True,
-    help="Seconds for toulbar2.",
+    help="The most seconds that the exact solver toulbar2 may spend on proving the optimum.",
 )
 @options.as_json
 @options.plugin
@@ -47,7 +57,7 @@ def solve(
     options.show_progress()
     if compare:
         if settings.pop("exact") or not settings.pop("polish"):
-            raise click.UsageError("--compare goes with neither --exact nor --no-polish.")
+            raise click.UsageError("--compare cannot be combined with --exact or --no-polish.")
         _print_comparison(experiments.compare_methods(file, parameters=values, **settings), as_json)
         return
     solution = experiments.solve(file, parameters=values, **settings)
@@ -137,7 +147,10 @@ def _print_solution(solution: "Solution") -> None:
 def export(
     problem: str, values: dict[str, str], seed: int | None, out: Path | None, force: bool
 ) -> None:
-    """Write PROBLEM, as the run with this seed faces it, as pyDCOP YAML."""
+    """Write PROBLEM in pyDCOP's YAML format.
+
+    A built-in problem is drawn at random, so --seed chooses which run's problem is written.
+    """
     if out:
         options.check_writable(out, force)
     from coordlab.experiments.storage.writing import write_text

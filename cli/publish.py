@@ -14,7 +14,10 @@ from coordlab.cli import options
     "--format", "kind", type=click.Choice(["latex", "markdown"]), default="latex", show_default=True
 )
 @click.option(
-    "--metric", "metrics", multiple=True, help="Repeat it for several. [default: the headline]"
+    "--metric",
+    "metrics",
+    multiple=True,
+    help="A metric to show. Repeat the option for several. [default: the experiment's main metric]",
 )
 def table(folder: Path, kind: Any, metrics: tuple[str, ...]) -> None:
     """Print the summary of a results FOLDER, with its paired tests."""
@@ -26,7 +29,7 @@ def table(folder: Path, kind: Any, metrics: tuple[str, ...]) -> None:
 @click.command()
 @click.argument("folder", type=options.FOLDER)
 @click.option("--out", type=options.FILE, required=True, help="A .pdf, .svg or .png file.")
-@click.option("--metric", help="The column to draw. [default: the headline]")
+@click.option("--metric", help="The column to draw. [default: the experiment's main metric]")
 @click.option("--means", is_flag=True, help="Draw means and paired differences, not curves.")
 @options.force
 def figure(folder: Path, out: Path, metric: str | None, means: bool, force: bool) -> None:

@@ -9,11 +9,14 @@ from coordlab.cli import options, printing
 
 @click.command()
 @click.argument("studies", nargs=-1)
-@click.option("--full", is_flag=True, help="The paper's run counts: hours for Tables 4 to 6.")
+@click.option(
+    "--full", is_flag=True, help="Use as many runs as the paper did. Tables 4 to 6 then take hours."
+)
 @click.option(
     "--problems",
     type=click.IntRange(2, 100_000),
-    help="Problems for each row of learned graphs. [default: 8, or 1,000 with --full]",
+    help="How many problems each row of the learned-graph tables is measured on. [default: 8, or "
+    "1,000 with --full]",
 )
 @click.option("--seed", type=int, default=1, show_default=True)
 @click.option(
@@ -21,7 +24,7 @@ from coordlab.cli import options, printing
     type=options.FOLDER,
     default="results/reproduce",
     show_default=True,
-    help="The same command resumes it.",
+    help="The results folder. Repeat the command to resume interrupted work.",
 )
 @options.jobs
 @options.scheduler

@@ -18,14 +18,15 @@ if TYPE_CHECKING:
 @options.seed
 @options.steps
 @click.option(
-    "--runs", type=int, default=1, show_default=True, help="Runs, each with its own seed."
+    "--runs", type=int, default=1, show_default=True, help="Number of runs, each with its own seed."
 )
 @options.jobs
 @click.option(
     "--engine",
     type=click.Choice(["auto", "mesa", "compiled"]),
     default="auto",
-    help="Both engines give the same results.",
+    help="Run Mesa agents, or the faster compiled engine. Both give the same results. auto uses "
+    "the compiled engine where it can.",
 )
 @click.option("--out", type=options.FOLDER, help="Store results, CSV, a PNG and a report here.")
 @options.force

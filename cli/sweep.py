@@ -10,10 +10,18 @@ from coordlab.cli import options, printing
 
 @click.command()
 @click.argument("file", type=options.FILE)
-@click.option("--out", type=options.FOLDER, help="The results folder. The same command resumes it.")
+@click.option(
+    "--out",
+    type=options.FOLDER,
+    help="The results folder. Repeat the command to resume interrupted work.",
+)
 @options.jobs
 @options.scheduler
-@click.option("--dry-run", is_flag=True, help="Check the file, and estimate the time.")
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Check the file and estimate the time, without running the sweep.",
+)
 @options.force
 @options.plugin
 def sweep(

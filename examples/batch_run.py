@@ -24,7 +24,8 @@ def main() -> None:
     )
     rewards = pd.DataFrame(rows).pivot(index="run_seed", columns="graph", values="reward")
     gains = rewards[GRAPHS[1:]].sub(rewards["independent"], axis=0)
-    summary = pd.DataFrame({"gain": gains.mean(), "ci95": 2.02 * gains.sem()})  # t, 39 degrees.
+    # 2.02 is Student's t for a 95% interval with 39 degrees of freedom.
+    summary = pd.DataFrame({"gain": gains.mean(), "ci95": 2.02 * gains.sem()})
     print(summary.round(2))
 
     figure = Figure((6, 4), layout="constrained")

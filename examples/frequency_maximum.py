@@ -11,7 +11,7 @@ from coordlab.agents import Learner, Option, register_learner
 
 @register_learner("fmq")
 class FrequencyMaximum(Learner):
-    """Adds to Q a bonus for an action's best reward, by how often the action earned it."""
+    """Values an action at Q plus a bonus: its best reward times the share of tries that paid it."""
 
     source = "Kapetanakis and Kudenko 2002"
     optimism = Option(10.0, "Weight of the bonus.", 0, 1000)

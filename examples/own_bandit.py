@@ -9,11 +9,11 @@ from coordlab.viz.reports import save_figure
 
 @register_learner("local-average")
 class LocalAverage(Learner):
-    """It averages what its own groups earned with each action, and explores less and less."""
+    """Averages what the agent's own groups earned with each action, and explores less and less."""
 
     sees = Sight.GROUP_REWARDS
     scaled = cools = False
-    curiosity = Option(20.0, "It explores with the chance curiosity / plays.", 0, 1000)
+    curiosity = Option(20.0, "An agent explores with the probability curiosity / plays.", 0, 1000)
 
     def forget(self):
         self.sums, self.counts = np.zeros(self.n_actions), np.zeros(self.n_actions)

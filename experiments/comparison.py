@@ -30,7 +30,7 @@ _OF_THE_PROBLEM = ("colours", "objective", "steps")
 
 
 class Entry(NamedTuple):
-    """One method's best assignment. Without one, `note` says why."""
+    """One method's result. If the method could not run, `solution` is None and `note` says why."""
 
     method: str
     sees: str
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
     note: str = ""
 
     def plain(self) -> dict[str, Any]:
-        """As `solve --compare --json` prints it."""
+        """Return the entry as a dict, as `coordlab solve --compare --json` prints it."""
         found = self.solution.plain() if self.solution else {}
         wanted = {
             name: found.get(name) for name in ("value", "gap", "violations", "plays", "assignment")
@@ -61,7 +61,24 @@ def compare_methods(
     time_limit: float = 20.0,
     parameters: Mapping[str, Any] | None = None,
 ) -> list[Entry]:
-    """`solve`'s default, its two halves, and then each registered learner without a polish."""
+    """Run every method on one problem, and return a list with an entry for each.
+
+    The first three entries are `solve`'s default method, its local search (the polish) alone, and
+    its independent learners alone. Each registered learner follows, without a polish. An entry has
+    the `method`'s name, what it `sees`, its `solution`, the `seconds` taken, and a `note`. If a
+    method cannot run on the problem, its solution is None and the note says why.
+
+    The arguments are as in `solve`, but `parameters` may set only `steps`, `colours` and
+    `objective`.
+
+    >>> from coordlab.experiments import compare_methods
+    >>> from coordlab.model import Constraint, Problem
+    >>> meet = Constraint("meet", ["x", "y"], [[1, 0], [0, 2]])
+    >>> problem = Problem.from_tables({"x": "ab", "y": "ab"}, [meet])
+    >>> entries = compare_methods(problem, seed=1, teams=2, parameters={"steps": 20})
+    >>> entries[0].method, entries[0].solution.plain()["value"]
+    ('default: independent + polish', 2.0)
+    """
     values = dict(parameters or {})
     if others := [name for name in values if name not in _OF_THE_PROBLEM]:
         raise InputError(
@@ -96,7 +113,7 @@ def _learn(
 ) -> tuple[list[list[int]], int, float]:
     """Each team's best play, the best first, and the plays and seconds that they took."""
     assert setup.own_problem
-    if not setup.obstacle:  # Compiling is no part of a method's effort.
+    if not setup.obstacle:  # A one-play run loads the compiled code, so that this is not timed.
         brief = setup.facing(setup.own_problem)
         brief.replace(steps=1)
         best_plays(brief, seed, 1)

@@ -9,20 +9,25 @@ _MOST_SENTENCES = 12
 
 
 class Comparison(NamedTuple):
-    """How a setting stands to its baseline."""
+    """How a setting compares with its baseline."""
 
     sign: int
-    """1 if it is surely higher, -1 if surely lower, and 0 if the evidence does not say."""
+    """1 if the setting is significantly higher, -1 if significantly lower, and otherwise 0."""
     obstacle: str
     """Why the two cannot be compared, if they cannot."""
     difference: str
 
 
 def compare(results: Results, index: int, metric: str) -> Comparison:
-    """Runs that failed, or lack the metric, are seldom a fair sample, so they bar a verdict."""
+    """Compare setting `index` with its baseline on one metric.
+
+    There is no verdict if some runs failed or lack the metric, because the remaining runs are
+    seldom a fair sample.
+    """
     rows = results.summary.iloc[[index, results.settings[index]["baseline"]]]
     row, runs = rows.iloc[0], rows["runs"].min()
-    for each in index, results.settings[index]["baseline"] or 0:  # These are a fair sample.
+    # A metric that only the first runs get by design is still a fair sample.
+    for each in index, results.settings[index]["baseline"] or 0:
         runs = min(runs, results.settings[each].get("first_runs_only", {}).get(metric, runs))
     gap, pairs = row[f"{metric}_diff"], row[f"{metric}_pairs"]
     obstacle = ""
@@ -38,7 +43,7 @@ def compare(results: Results, index: int, metric: str) -> Comparison:
 
 
 def conclusion(results: Results) -> list[str]:
-    """For the headline metric, how each setting stands to its baseline."""
+    """Sentences that compare each setting with its baseline, on the experiment's main metric."""
     metric, settings = results.manifest["metric"], results.settings
     compared = [(k, each["baseline"]) for k, each in enumerate(settings)]
     pairs = [(k, baseline) for k, baseline in compared if baseline is not None]
@@ -63,7 +68,7 @@ def conclusion(results: Results) -> list[str]:
 
 
 def who_saw_what(results: Results) -> list[str]:
-    """A sentence for each kind of sight, if the settings differ in that."""
+    """Sentences on what each learner was shown. There are none if all were shown the same."""
     seers: dict[str, dict[str, None]] = {}
     for setting in results.settings:
         name = str(setting["parameters"].get("learner", setting["label"]))
@@ -72,5 +77,5 @@ def who_saw_what(results: Results) -> list[str]:
 
 
 def notes(results: Results) -> list[str]:
-    """What the methods said of themselves."""
+    """The methods' notes on how they treated the problem, without repeats."""
     return list(dict.fromkeys(note for each in results.settings for note in each.get("notes", [])))

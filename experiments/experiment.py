@@ -35,7 +35,20 @@ class Case:
 
 @dataclass(frozen=True)
 class Experiment:
-    """With no `seed`, one is drawn, or taken from the folder that is being resumed."""
+    """Some settings of one model, each to be run `runs` times on the same seeds.
+
+    Build one with `Experiment.of` or `load_sweep`, and pass it to `run_experiment`. `cases` holds
+    the settings. All run seeds follow from `seed`; if that is None, a seed is drawn, or taken from
+    the folder that is being resumed. `name` titles the reports, and `varied` names the parameters
+    that get a column in the summary. `engine` is "mesa", "compiled", or "auto", which uses the
+    compiled engine where it can.
+
+    >>> from coordlab.experiments import Experiment
+    >>> cases = {"alone": {"graph": "independent"}, "together": {"graph": "complete"}}
+    >>> experiment = Experiment.of("coordination", cases, runs=10, seed=1)
+    >>> experiment.total_runs
+    20
+    """
 
     cases: list[Case]
     runs: int = 1
@@ -67,7 +80,12 @@ class Experiment:
     def of(
         cls, model: str | ModelType, cases: Mapping[str, Mapping[str, Any]], **options: Any
     ) -> "Experiment":
-        """From parameter values by label. Later cases are compared with the first."""
+        """Return an experiment on `model`, which is a model's name or class.
+
+        `cases` maps each setting's label to its parameter values. The first setting is the baseline
+        that the others are compared with. `options` are the other fields, such as `runs` and
+        `seed`.
+        """
         prepare = model_type(model).prepare
         made = [Case(x, prepare(cases[x]), 0 if k else None) for k, x in enumerate(cases)]
         check_used([each.scenario for each in made])
@@ -80,9 +98,9 @@ class Experiment:
 
     @property
     def total_runs(self) -> int:
-        """Over all cases."""
+        """The number of runs of all settings together."""
         return self.runs * len(self.cases)
 
     def in_batches(self, case: Case) -> bool:
-        """Whether whole runs go to the model's batch engine."""
+        """Whether this setting runs on the compiled engine, and not on Mesa agents."""
         return self.engine != "mesa" and bool(self.model.batch) and not case.scenario.obstacle

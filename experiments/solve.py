@@ -18,12 +18,19 @@ from coordlab.model.core.scenario import check_used
 from coordlab.model.problems.exact import Proof, prove
 
 TEAMS = 32
-_POLISH_WORK = 10**8  # Table look-ups; more teams are polished while it lasts.
+# A budget of table look-ups. No further team's result is polished once it is spent.
+_POLISH_WORK = 10**8
 
 
 @dataclass(frozen=True)
 class Solution:
-    """An assignment in the problem's own names and sense."""
+    """The result of `solve`: a joint action for a problem, and what is known of the optimum.
+
+    `actions` holds the index of each variable's value. It is None if an exact search found no
+    assignment. `proof` has a `status` ("optimal", "infeasible" or "not proved") and the `optimum`.
+    `seed` repeats the search, and `plays` counts the joint actions tried. Call `plain` to get the
+    result in the problem's own names.
+    """
 
     problem: Problem
     actions: Sequence[int] | None
@@ -31,17 +38,22 @@ class Solution:
     seed: int | None = None
     plays: int = 0
     learned: Sequence[int] | None = None
-    """What the teams reached before the polish."""
+    """The best joint action that the teams played, before the polish (a local search)."""
     notes: Sequence[str] = ()
-    """What the learner said of itself."""
+    """The learner's notes on how it treated the problem."""
 
     @property
     def learned_value(self) -> float | None:
-        """The value before the polish, without any hard constraints that were broken then."""
+        """The total of `learned`, leaving out any hard constraints that it breaks."""
         return None if self.learned is None else self.problem.value(self.learned)
 
     def plain(self) -> dict[str, Any]:
-        """As `solve --json` prints it. `value` leaves out violated hard constraints."""
+        """Return the solution as a dict, as `coordlab solve --json` prints it.
+
+        `assignment` maps each variable to its value. `value` is the total, leaving out the broken
+        hard constraints, which `violations` names. `gap` is the distance from the `optimum`, or
+        None if the optimum is unknown or the assignment is forbidden.
+        """
         problem, actions, optimum = self.problem, self.actions, self.proof.optimum
         value = None if actions is None else problem.value(actions)
         gap = None
@@ -51,7 +63,8 @@ class Solution:
             and optimum is not None
             and problem.allows(actions)
         ):
-            gap = problem.sign * (optimum - value) + 0.0  # Below 0, it would expose a false proof.
+            # Not clipped at 0, because a negative gap would reveal a wrong proof.
+            gap = problem.sign * (optimum - value) + 0.0
         return {
             "value": value,
             "assignment": None if actions is None else problem.assignment(actions),
@@ -77,10 +90,25 @@ def solve(
     time_limit: float = 20.0,
     parameters: Mapping[str, Any] | None = None,
 ) -> Solution:
-    """Let teams learn a problem or a problem file, and return the best assignment they played.
+    """Let teams learn a problem, and return a `Solution` with the best assignment found.
 
-    By default the agents are independent learners, who do not even see who shares a constraint.
-    The optimum is sought separately, for `time_limit` seconds, and only to report the distance.
+    `problem` is a `Problem`, or the path of a problem file. `teams` teams learn it separately: by
+    default 32, or 4 if the compiled engine cannot be used. Unless `parameters` for the coordination
+    model say otherwise, the agents are independent learners, which see only
+    the team's reward. With `polish`, and no noise, a local search then improves each team's best
+    play. `seed` makes the result repeatable.
+
+    The optimum is sought separately, and only to report the gap. `time_limit` is the most seconds
+    that the solver toulbar2 may spend on that. With `exact`, nothing is learned, and the solution
+    is the proved optimum.
+
+    >>> from coordlab.experiments import solve
+    >>> from coordlab.model import Constraint, Problem
+    >>> meet = Constraint("meet", ["ann", "bob"], [[1, 0], [0, 2]])
+    >>> problem = Problem.from_tables({"ann": ["Mon", "Tue"], "bob": ["Mon", "Tue"]}, [meet])
+    >>> found = solve(problem, seed=1).plain()
+    >>> found["assignment"], found["value"], found["gap"]
+    ({'ann': 'Tue', 'bob': 'Tue'}, 2.0, 0.0)
     """
     setup = solving_scenario({**(parameters or {}), "problem": problem})
     own = own_problem(setup, teams)
@@ -106,7 +134,8 @@ def own_problem(setup: CoordinationScenario, teams: int | None) -> Problem:
         raise InputError("solve takes a problem file. For a built-in problem use 'coordlab run'.")
     if setup.own_problem.sampler or len(setup.own_problem.laws.kinds):
         raise InputError(
-            "solve keeps the best play, which random rewards hide. Run the model instead."
+            "solve keeps the play with the highest reward, but with random rewards that play may "
+            "only have been lucky. Run the model instead."
         )
     if teams is not None and not 1 <= teams <= 10_000:
         raise InputError(f"teams must be between 1 and 10,000, not {teams}.")
@@ -114,7 +143,7 @@ def own_problem(setup: CoordinationScenario, teams: int | None) -> Problem:
 
 
 def ranked(problem: Problem, found: Iterable[list[int]]) -> list[list[int]]:
-    """The best first."""
+    """Sort joint actions, best first. Any that break a hard constraint come last."""
 
     def rank(actions: Sequence[int]) -> tuple[bool, float]:
         # Rounded, so that rescaling the costs breaks no tie differently.
@@ -125,7 +154,10 @@ def ranked(problem: Problem, found: Iterable[list[int]]) -> list[list[int]]:
 
 
 def polished(problem: Problem, starts: Sequence[list[int]]) -> tuple[list[int], int]:
-    """The best result of polishing the starts while the work lasts, and the plays spent."""
+    """Improve each start by `take_turns` until the budget is spent.
+
+    Returns the best joint action and the number of plays used.
+    """
     found, tries = list(starts), 0
     most = _POLISH_WORK / max(100, len(problem.structure.scopes))
     with progress.stage("Polishing"):
@@ -140,13 +172,13 @@ def polished(problem: Problem, starts: Sequence[list[int]]) -> tuple[list[int], 
 
 
 def proved(problem: Problem, seconds: float) -> Proof:
-    """The optimum, as a stage of the work."""
+    """Try to prove the optimum, with a progress bar of its own."""
     with progress.stage("Seeking the optimum"):
         return prove(problem, seconds)
 
 
 def solving_scenario(values: dict[str, Any]) -> CoordinationScenario:
-    """Where the user is silent, the settings that suit solving."""
+    """The scenario for `values`, with defaults that suit solving: many plays and no partners."""
     setup: CoordinationScenario = CoordinationModel.prepare(values)
     check_used([setup])
     if (

@@ -83,10 +83,11 @@ class Estimate(NamedTuple):
         return cls(100 * float(ratio), 100 * residual.ci95, residual.runs)
 
     def p_value(self, against: float = 0.0, tied: bool = False, moved: int | None = None) -> float:
-        """Of the two-sided t-test that the true mean is `against`.
+        """The p-value of the two-sided t-test that the true mean is `against`.
 
-        Equal values make the t-test too sure: three times -6 would give p = 0. So if some values
-        are `tied`, p is at least the chance that the `moved` ones all fall on one side.
+        Equal values make the t-test too confident: three values of -6 would give p = 0. So if some
+        values are `tied`, p is at least that of a sign test in which all the `moved` values, those
+        that differ from `against`, fall on one side.
         """
         gap = abs(self.mean - against)
         if self.runs < 2 or np.isnan(gap):
@@ -99,7 +100,7 @@ class Estimate(NamedTuple):
         return max(p, min(1.0, tied * 2.0 ** (1 - (self.runs if moved is None else moved))))
 
     def text(self, digits: int = 1, sign: str = "") -> str:
-        """Such as `93.1 ± 0.2`."""
+        """The estimate as text, such as `93.1 ± 0.2`."""
         if not self.runs:
             return ""
         interval = f" ± {self.ci95:.{digits}f}" if self.runs > 1 else ""
@@ -107,7 +108,7 @@ class Estimate(NamedTuple):
 
 
 def adjusted(p_values: ArrayLike) -> Reals:
-    """Corrected for the number of comparisons, by Benjamini and Yekutieli's method."""
+    """The p-values, corrected for multiple comparisons by Benjamini and Yekutieli's method."""
     values = np.array(p_values, np.float64)
     if (known := ~np.isnan(values)).sum() > 1:
         from scipy.stats import false_discovery_control  # It is slow to load.

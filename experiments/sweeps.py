@@ -54,7 +54,10 @@ class SweepFile(Spec):
         limit: int = MAX_SETTINGS,
         complete: Callable[[Values], Values] = dict,
     ) -> Experiment:
-        """Check every setting, after `complete` has had it, and pair each with its baseline."""
+        """Build the experiment: check every setting, and pair each with its baseline.
+
+        `complete` may change each setting's values before they are checked.
+        """
         kind, points, scenarios = model_type(self.model), self._points(limit), []
         for label, values in points:
             with naming(f"setting {quoted(label)}"):
@@ -118,7 +121,9 @@ class SweepFile(Spec):
         return points
 
     def _baselines(self, points: list[tuple[str, Values]]) -> list[int | None]:
-        """A setting's baseline has the values in `baseline`, and otherwise the setting's own."""
+        """The index of each setting's baseline: the setting that has the values in `baseline`, and
+        is otherwise the same. Without `baseline`, it is the first setting.
+        """
         if not self.baseline:
             return [None, *[0] * (len(points) - 1)]
         wanted = self.baseline
@@ -144,7 +149,17 @@ class SweepFile(Spec):
 
 
 def load_sweep(source: str | Path | Mapping[str, Any]) -> Experiment:
-    """Read and check a whole sweep. File names in a sweep file start at that file's folder."""
+    """Read and check a sweep, and return it as an `Experiment`, without running it.
+
+    `source` is the path of a TOML sweep file, or a dict with the same keys. `model` is required.
+    Each list under `parameters` is varied, and every combination becomes a setting. File names in a
+    sweep file are relative to that file's folder. A mistake raises InputError.
+
+    >>> from coordlab.experiments import load_sweep
+    >>> experiment = load_sweep({"model": "coordination", "parameters": {"noise": [0, 50]}})
+    >>> [case.label for case in experiment.cases]
+    ['noise=0', 'noise=50']
+    """
     if isinstance(source, Mapping):
         return SweepFile.parse(source).experiment(Path())
     path = Path(source)
@@ -162,7 +177,18 @@ def sweep(
     progress: Progress | None = None,
     force: bool = False,
 ) -> Results:
-    """Run or resume a sweep in the folder `out`. `force` replaces another experiment's runs."""
+    """Run or resume a sweep in the folder `out`, and return its `Results`.
+
+    `source` is a TOML file's path or a dict, as for `load_sweep`. The other arguments are as for
+    `run_experiment`.
+
+    >>> from coordlab.experiments import sweep
+    >>> study = {"model": "coordination", "runs": 20, "seed": 1}
+    >>> study["parameters"] = {"graph": ["independent", "complete"]}
+    >>> results = sweep(study, "results", jobs=1)
+    >>> results.summary["reward"].round(1).tolist()
+    [257.6, 330.2]
+    """
     return run_experiment(
         load_sweep(source), out, jobs=jobs, scheduler=scheduler, progress=progress, force=force
     )

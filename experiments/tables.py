@@ -11,7 +11,7 @@ from coordlab.experiments.storage.results import Results
 
 Format = Literal["latex", "markdown"]
 Rows = Sequence[Sequence[str]]
-"""The first is the heading."""
+"""A table's rows of text. The first row is the heading."""
 
 _LATEX = str.maketrans(
     {
@@ -66,7 +66,19 @@ WRITERS = {"latex": latex, "markdown": markdown}
 
 
 def summary_table(results: Results, kind: Format = "latex", metrics: Sequence[str] = ()) -> str:
-    """Each setting's means, by default of the headline metric, with their paired tests."""
+    r"""Return the text of a table of `results`, with a row for each setting.
+
+    `kind` is "latex" or "markdown". For each of `metrics`, by default the experiment's main metric,
+    the table gives the mean with its 95% interval. Settings that have a baseline also get their
+    paired difference from it, and its p-value.
+
+    >>> from coordlab.experiments import summary_table, sweep
+    >>> study = {"model": "coordination", "runs": 20, "seed": 1}
+    >>> study["parameters"] = {"graph": ["independent", "complete"]}
+    >>> table = summary_table(sweep(study, "results", jobs=1), "markdown")
+    >>> print(table.splitlines()[3])
+    | graph=complete | 20 | 330 ± 42 | +73 ± 32 | \< 0.001 |
+    """
     if kind not in WRITERS:
         raise unknown("format", kind, WRITERS)
     metrics = [metrics] if isinstance(metrics, str) else metrics or [results.manifest["metric"]]

@@ -1,6 +1,7 @@
 """Every learner on the benchmarks of coordinated bandits, by regret.
 
-Options have their defaults, but for the patient lenient learner, tuned on climbing from seed 9000.
+All options have their defaults, except those of "lenient, patient". That learner was tuned on the
+climbing game, with the seed 9000.
 """
 
 import math
@@ -40,7 +41,7 @@ class _Reference(NamedTuple):
     regrets: dict[int, tuple[float, float]]
     """By play: regret divided by the best mean, and half of its 95% interval."""
     start: float = 0.0
-    """What it costs that their first play is always all zeros."""
+    """The extra regret of the authors' code, in whose first play every agent takes action 0."""
 
 
 _REFERENCES = (

@@ -59,7 +59,7 @@ def judge(findings: Sequence[Finding]) -> None:
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is that of its CSV file."""
+    """A table of the report. `name` is the name of its CSV file."""
 
     name: str
     title: str
@@ -86,7 +86,7 @@ class Table:
         return [list(self.rows[0]), *(list(map(self.text, row.values())) for row in self.rows)]
 
     def frame(self) -> pd.DataFrame:
-        """With a second column for each interval."""
+        """The table as a pandas frame, with an extra column for each estimate's interval."""
         records = []
         for row in self.rows:
             record: dict[str, object] = {}
@@ -139,7 +139,7 @@ class Size(NamedTuple):
 
     full: bool
     problems: int
-    """For each row of learned graphs."""
+    """How many problems each row of the learned-graph tables is measured on."""
     seed: int
 
 

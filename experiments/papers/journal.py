@@ -1,4 +1,4 @@
-"""The journal's Learn-Adapt on its own claims, and our further questions about it."""
+"""Tests of the journal paper's claims for Learn-Adapt (Ye et al. 2012), and our own questions."""
 
 import itertools
 from typing import Any

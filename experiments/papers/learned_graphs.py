@@ -49,7 +49,7 @@ TABLE_5 = {1: (0.68, 1.53, 0.13), 2: (0.85, 1.54, 0.33)}
 
 
 def plan(problem: str, size: Size) -> dict[str, Experiment]:
-    """The bandit, at both limits and in both readings."""
+    """The experiment: the partner-choosing bandit with 1 and 2 partners, under each `unseen`."""
     cases = {
         label(row, reading): {"problem": problem, "unseen": reading, "max_partners": limit}
         for reading in READINGS

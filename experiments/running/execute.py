@@ -21,7 +21,7 @@ from coordlab.model.core.progress import stage
 from coordlab.model.core.randomness import fresh_seed
 
 Progress = Callable[[int, int], None]
-"""Told the runs done and the total, at the start and then often. It may raise to stop the work."""
+"""A function that is called with the runs done and the total. It may raise to stop the work."""
 Workers = Callable[[list[Part]], AbstractContextManager[pools.Pool]]
 
 _WORTH_PROCESSES = 3.0  # Seconds of work.
@@ -39,10 +39,21 @@ def run_experiment(
     export: bool = True,
     force: bool = False,
 ) -> Results:
-    """Run or resume an experiment in the folder `out`, on `jobs` cores (all by default).
+    """Run an `Experiment`, store its runs in the folder `out`, and return its `Results`.
 
-    With `export`, the folder also gets `runs.csv`, `summary.csv` and `curves.csv`. With `force`,
-    stored runs that belong to another experiment are replaced, where they would be a refusal.
+    Runs that the folder already holds are kept, so the same call resumes interrupted work. A folder
+    that holds another experiment raises InputError, unless `force` is set to replace it.
+
+    The work uses up to `jobs` cores (all by default), or the Dask cluster at the address
+    `scheduler`, or a `pool` of workers that is already running. `progress` is called often with the
+    number of runs done and the total. With `export`, the folder also gets `runs.csv`, `summary.csv`
+    and `curves.csv`.
+
+    >>> from coordlab.experiments import Experiment, run_experiment
+    >>> cases = {"noisy": {"noise": 50}}
+    >>> experiment = Experiment.of("coordination", cases, runs=4, seed=1)
+    >>> run_experiment(experiment, "results", jobs=1).runs["reward"].round(1).tolist()
+    [309.9, 208.8, 180.0, 424.8]
     """
     if jobs is not None and not 1 <= jobs <= 1024:
         raise InputError(f"jobs must be between 1 and 1,024, not {jobs}.")
@@ -71,7 +82,10 @@ def run_experiment(
 def _claim(
     folder: Path, experiment: Experiment, workers: Workers, force: bool
 ) -> tuple[Manifest, list[Part]]:
-    """Make the folder this experiment's. Returns its manifest, and the parts to try again."""
+    """Check that the folder can hold this experiment, and write its manifest.
+
+    Returns the manifest, and the stored parts with failed runs, which are to be run again.
+    """
     old = manifest.read(folder) if (folder / manifest.NAME).exists() else None
     seed = experiment.seed
     if seed is None:
@@ -115,7 +129,7 @@ def _why_not(
     stored: list[Part],
     workers: Workers,
 ) -> str | None:
-    """Why the stored runs cannot be joined by new ones, if they cannot."""
+    """Why new runs cannot be added to the stored ones, or None if they can."""
     if difference := next(manifest.differences(old, new, experiment), None):
         return difference[:300]
     if (reached := max((part.stop for part in stored), default=0)) > experiment.runs:

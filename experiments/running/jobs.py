@@ -40,7 +40,10 @@ class Done(NamedTuple):
 
 
 def job_size(scenario: Scenario[Any], start: int, in_batches: bool, series: bool) -> int:
-    """Few enough runs that a crash loses little. No clock decides, so sums never vary."""
+    """How many runs make one job: few enough that a crash loses little.
+
+    The size never depends on timing, so results are always summed in the same order.
+    """
     if not in_batches:
         return max(1, min(_JOB_RUNS, _JOB_SIZE // scenario.size))
     size: int = scenario.model.batch.job_size(scenario, start)
@@ -48,7 +51,7 @@ def job_size(scenario: Scenario[Any], start: int, in_batches: bool, series: bool
 
 
 def first_runs_only(scenario: Scenario[Any]) -> dict[str, int]:
-    """The columns that only so many runs get."""
+    """The costly metrics that only the first runs get, each with the number of those runs."""
     return dict(scenario.model.batch.first_runs_only(scenario)) if scenario.model.batch else {}
 
 

@@ -23,10 +23,10 @@ def own_classes(scenario: Scenario[Any]) -> list[type]:
 
 
 def digest(scenario: Scenario[Any]) -> str:
-    """Of the user's classes and reward function; empty if there are none.
+    """A hash of the user's classes and reward function; empty if there are none.
 
-    Comments and layout do not count. Nor do files that the code reads, so an equal digest is no
-    proof of equal results.
+    Comments and layout do not affect it. Nor do files that the code reads, so an equal hash does
+    not prove that the results are equal.
     """
     things: list[Any] = own_classes(scenario)
     if (problem := scenario.own_problem) and problem.function:

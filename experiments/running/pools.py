@@ -88,7 +88,8 @@ def _result(future: "Future[Done]") -> Done:
         return future.result()
     except InputError:
         raise
-    except Exception as error:  # A run's own failure is in its row: this is a worker's.
+    # A failed run is recorded in its row, so here the worker itself failed.
+    except Exception as error:
         raise Interrupted(
             f"A worker stopped ({type(error).__name__}: {str(error).partition(chr(10))[0]}). "
             "Finished runs are kept, and the same command goes on from here."
@@ -111,7 +112,9 @@ def code_version() -> str:
 
 
 def installation() -> str:
-    """What a worker must have too. A job that was packed by another Python can crash it."""
+    """The versions of Coordlab and Python, which a worker must share. A job pickled by another
+    version of Python can crash the worker.
+    """
     return f"Coordlab {code_version()} on Python {'.'.join(platform.python_version_tuple()[:2])}"
 
 
@@ -186,7 +189,7 @@ def _start_reporting(parent: int, niceness: int, reports: Any) -> None:
 
 @contextmanager
 def _deaf_to_ctrl_c() -> Iterator[None]:
-    """A process started inside inherits this, so Ctrl-C cannot break off its imports."""
+    """Block Ctrl-C. A process started meanwhile inherits the block, and so imports undisturbed."""
     if os.name != "posix":
         yield
         return

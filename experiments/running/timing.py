@@ -1,4 +1,4 @@
-"""How long work takes, by timing its start."""
+"""Estimate how long work will take, by timing its first part."""
 
 import contextlib
 import time
@@ -34,7 +34,10 @@ class Pace:
             self._times.append(self.elapsed)
 
     def total(self, share: float) -> float:
-        """In seconds. Work may slow as it goes: a JAL's table grows with every play."""
+        """The estimated total time in seconds, given that `share` of the work is done.
+
+        It allows for work that slows down, as when a JAL's table grows with every play.
+        """
         elapsed = self.elapsed
         times = np.interp([share / 8, share / 4, share / 2], self._shares, self._times)
         spans = np.diff([*times, elapsed]).clip(1e-9)
@@ -46,7 +49,7 @@ class _Enough(BaseException):
     """Ends a trial run. A run's own failures are plain exceptions, which a job would catch."""
 
 
-@without_collection()  # A full one can take ten times as long as a whole trial.
+@without_collection()  # A full garbage collection can take ten times as long as a trial.
 def _time(job: Job, budget: float, steady: bool) -> float:
     pace: Pace | None = None
     began, built, first, reached = time.thread_time(), 0.0, 0.0, 1.0
@@ -87,7 +90,10 @@ def run_seconds(
 
 
 def work_seconds(experiment: Experiment, runs: Mapping[int, int], careful: bool = False) -> float:
-    """So many runs of each case, on one core. A few cases are timed, and stand for the rest."""
+    """The seconds that one core needs for `runs`, a number of runs for each case's index.
+
+    Only a few cases are timed, and the others are assumed to be like them.
+    """
     timed = list(runs)[:: -(-len(runs) // (12 if careful else 3)) or 1]
     seconds = 0.0
     for index in timed:

@@ -58,7 +58,7 @@ class Manifest(TypedDict):
     """The model's plain words for its columns."""
     varied: list[str]
     versions: list[dict[str, str]]
-    """Of each installation that has worked here, the latest last."""
+    """The versions of each installation that has written to this folder, the latest last."""
     settings: list[StoredSetting]
 
 
@@ -121,7 +121,7 @@ def describe(experiment: Experiment, seed: int, folder: Path) -> Manifest:
 
 
 def with_columns_of(old: Manifest, new: Manifest) -> Manifest:
-    """A folder keeps the columns that it was begun with, if its model has only gained others."""
+    """The new manifest with the old one's columns, if the model has only gained columns since."""
     kept = set(old["metrics"]) <= set(new["metrics"]) and new["metric"] in old["metrics"]
     if not (kept and set(old["series_names"]) <= set(new["series_names"])):
         return new

@@ -18,12 +18,27 @@ from coordlab.model import MODELS
 from coordlab.model.core import progress
 from coordlab.model.core.snapshot import in_words
 
-_WINDOW = 16_384  # Sums go window by window, so that how jobs were cut cannot change a digit.
+# Runs are summed in blocks of this size, so that rounding does not depend on how the runs were
+# split into jobs.
+_WINDOW = 16_384
 _FAILURES_LISTED = 100
 
 
 class Results:
-    """What a folder holds, finished or not. It needs nothing but the folder."""
+    """The results stored in `folder`, finished or not, as pandas frames.
+
+    `sweep` and `run_experiment` return one, and `Results(folder)` opens a folder again later.
+    `runs` has a row for each run, `summary` for each setting, and `curves` for each setting and
+    step. A folder that holds no results raises InputError.
+
+    >>> from coordlab.experiments import Results, sweep
+    >>> _ = sweep({"model": "coordination", "runs": 4, "seed": 1}, "results", jobs=1)
+    >>> results = Results("results")
+    >>> results.column("defaults", "reward").round(1).tolist()
+    [300.9, 123.4, 230.5, 424.8]
+    >>> len(results.runs), len(results.summary), len(results.curves)
+    (4, 1, 200)
+    """
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
@@ -33,7 +48,7 @@ class Results:
         self._parts = store.list_parts(self.folder)
 
     def label(self, name: str) -> str:
-        """Plain words for a column, or for `step`."""
+        """Return the text that labels the column `name`, or `step`, in tables and figures."""
         known = MODELS.get(self.manifest["model"])
         words = self.manifest.get("words", known.words if known else {})
         return in_words(name, words, all(each["minimise"] for each in self.settings))
@@ -66,7 +81,7 @@ class Results:
         )
 
     def column(self, label: str, name: str) -> Any:
-        """One column of one setting, as an array in order of run."""
+        """Return the column `name` of the setting `label`, as an array in order of run."""
         index = [setting["label"] for setting in self.settings].index(label)
         return np.concatenate([table[name].to_numpy() for table in self._tables(index, "runs")])
 
@@ -94,7 +109,7 @@ class Results:
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
     def _windows(self, index: int) -> Iterator[Reals]:
-        """The metrics, then 1 if the run failed, by run; NaN for a run that is not there."""
+        """Blocks with a row per run: its metrics, then 1 if it failed. A missing run is NaN."""
         parts = self._parts.get(index, [])
         for start in range(0, self.manifest["runs"], _WINDOW):
             stop = min(start + _WINDOW, self.manifest["runs"])
@@ -151,7 +166,13 @@ class Results:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """One row for each setting: means, and paired differences from its baseline."""
+        """One row for each setting: means, and paired differences from its baseline.
+
+        For the metric `reward`, the mean is in the column `reward`, and half the width of its 95%
+        interval in `reward_ci95`. `reward_diff` and `reward_diff_ci95` give the difference from the
+        baseline, over `reward_pairs` pairs of runs. `reward_p` is its p-value, and
+        `reward_p_adjusted` is corrected for multiple comparisons.
+        """
         frame = pd.DataFrame([self._summary_row(index) for index in range(len(self.settings))])
         for name in self.metrics:
             frame[f"{name}_p_adjusted"] = adjusted(frame[f"{name}_p"])
@@ -179,7 +200,7 @@ class Results:
         return found
 
     def export(self) -> None:
-        """Write `runs.csv`, `summary.csv` and `curves.csv`."""
+        """Write `runs.csv`, `summary.csv` and `curves.csv` in the results folder."""
         runs = self.manifest["runs"]
         names = dict.fromkeys(name for each in self.settings for name in each["parameters"])
         with atomic(self.folder / "runs.csv") as file:

@@ -42,7 +42,10 @@ def sort_parts(folder: Path, manifest: Manifest) -> tuple[list[Part], list[Part]
 
 
 def _consistent(runs: pa.Table, curves: pa.Table, manifest: Manifest) -> bool:
-    """A metric that is also a curve ends that curve. This shows damage where checksums lack."""
+    """Whether each metric's mean equals the last point of its curve, where it has one.
+
+    This detects damage in files that have no checksums.
+    """
     for name in set(manifest["metrics"]) & set(manifest["series_names"]):
         values, end = runs[name].drop_null().to_numpy(), curves[f"{name}_mean"].to_numpy()[-1]
         if len(values) and not abs(values.mean() - end) <= 1e-11 * np.abs(values).max():
@@ -57,10 +60,11 @@ def _spread(items: Sequence[T], count: int) -> list[T]:
 
 
 def sample(stored: Sequence[Part], old: Manifest, new: Manifest) -> Iterator[Part]:
-    """The parts to replay. The more is known to have changed, the more there are.
+    """The stored parts to run again, as a check that today's code gives the same results.
 
-    After an edit to the user's own code that is all of them, as an edit is often meant for rare
-    cases. Otherwise it is the first and last of a bounded number of settings.
+    After an edit to the user's own code, all parts of the affected settings are replayed, because
+    an edit often matters only in rare cases. Otherwise only the first part, or the first and last,
+    of a limited number of settings are.
     """
     parts: dict[int, list[Part]] = {}
     for part in stored:
@@ -119,6 +123,9 @@ def disagreement(folder: Path, job: Job, done: Done) -> str | None:
 
 
 def _close(one: np.ndarray, other: np.ndarray) -> bool:
-    """The engines add in different orders. One huge value must not excuse the small ones."""
+    """Whether two arrays are equal apart from rounding, which differs between the engines.
+
+    The absolute tolerance is capped, so that one huge value cannot hide errors in the small ones.
+    """
     size = min(1, np.abs(one[np.isfinite(one)]).max(initial=0))
     return bool(np.allclose(one, other, rtol=1e-12, atol=1e-11 * size, equal_nan=True))

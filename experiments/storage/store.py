@@ -40,7 +40,7 @@ class Part(NamedTuple):
         return folder / "parts" / f"{self.case:04}-{self.start:09}-{self.stop:09}.{kind}.parquet"
 
     def delete(self, folder: Path) -> None:
-        """Remove its files, the one that marks it as done first."""
+        """Remove the part's files. The `runs` file goes first, as it marks the part as done."""
         for kind in reversed(KINDS):
             self.path(folder, kind).unlink(missing_ok=True)
 
@@ -76,7 +76,7 @@ def read_part(folder: Path, part: Part, kind: str) -> pa.Table:
 
 
 def _outline(table: pa.Table) -> bytes:
-    """A checksum of the table as it is read. Parquet's own leave out the file's footer."""
+    """A checksum of the table as it is read. Parquet's own checksums do not cover the footer."""
     checksum = 0
     for field in table.schema:
         column = table[field.name]

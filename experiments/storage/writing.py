@@ -13,7 +13,10 @@ _FORMULA = re.compile(r" *[\t\r\n]|\s*[=+\-@]")
 
 
 class Interrupted(RuntimeError):  # noqa: N818
-    """Work stopped for a reason outside the input. What was finished is kept."""
+    """Raised when work stops for a reason other than bad input, such as a full disk.
+
+    Finished runs stay in the results folder, and the same call resumes from them.
+    """
 
 
 @contextmanager
@@ -28,7 +31,7 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
         draft.replace(path)
     except OSError as error:
         raise Interrupted(
-            f"Cannot write {path}: {error.strerror or error}. Mend that, and give the same "
+            f"Cannot write {path}: {error.strerror or error}. Fix that, and run the same "
             "command again."
         ) from error
     finally:
