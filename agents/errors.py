@@ -36,7 +36,7 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {what} {quoted(name)}. Choose from: {listed or 'none'}.")
 
 
-def described(error: Exception) -> str:
+def described(error: BaseException) -> str:
     """An error as one line of text. The error's type comes first, unless it is an InputError."""
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +21,17 @@ class Registry(dict[str, T]):
 
     def __init__(self, what: str) -> None:
         self.what = what
+        self._diverted: list[T] | None = None
         REGISTRIES.append(self)
+
+    @contextmanager
+    def diverted(self) -> Iterator[list[T]]:
+        """Meanwhile, classes that register go into a list, and take no name."""
+        self._diverted = []
+        try:
+            yield self._diverted
+        finally:
+            self._diverted = None
 
     def __missing__(self, name: str) -> T:
         raise unknown(self.what, name, self)
@@ -42,6 +53,9 @@ class Registry(dict[str, T]):
             raise InputError(f"Register under a name of letters, digits and hyphens, not {name!r}.")
 
         def enter(kind: Any) -> Any:
+            if self._diverted is not None:
+                self._diverted.append(kind)
+                return kind
             taken = self.get(name, kind)
             if taken is not kind and not _defined_again(taken, kind):
                 raise InputError(

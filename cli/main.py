@@ -15,6 +15,7 @@ from coordlab.cli import (
     reproduce,
     run,
     sweep,
+    tournament,
 )
 
 
@@ -64,6 +65,7 @@ for _command in (
     dashboard.dashboard,
     run.run,
     sweep.sweep,
+    tournament.tournament,
     reproduce.reproduce,
     publish.table,
     publish.figure,

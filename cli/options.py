@@ -36,6 +36,14 @@ values = click.option(
     callback=_assignments,
     help="Set a parameter; 'coordlab parameters' lists them.",
 )
+compare = click.option(
+    "--compare",
+    "changes",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_assignments,
+    help="Add a second side on the same seed, with this parameter changed.",
+)
 seed = click.option(
     "--seed", type=int, help="Decides everything random. By default one is drawn and reported."
 )

@@ -1,10 +1,14 @@
 """`coordlab render`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from coordlab.cli import options
+
+if TYPE_CHECKING:
+    from coordlab.model.core.scenario import Scenario
 
 
 @click.command()
@@ -15,7 +19,10 @@ from coordlab.cli import options
 @click.option(
     "--frames", type=click.IntRange(2, 500), default=50, show_default=True, help="Of a GIF."
 )
-@click.option("--out", type=options.FILE, required=True, help="A .png, .pdf, .svg or .gif file.")
+@options.compare
+@click.option(
+    "--out", type=options.FILE, required=True, help="A .png, .pdf, .svg, .gif or .html file."
+)
 @options.force
 @options.plugin
 def render(
@@ -24,34 +31,54 @@ def render(
     seed: int | None,
     steps: int | None,
     frames: int,
+    changes: dict[str, str],
     out: Path,
     force: bool,
 ) -> None:
-    """Draw the end of a run of MODEL, or the whole run as an animated GIF."""
+    """Draw the end of a run of MODEL, or save the whole run as a GIF or as a page that plays it."""
     kind = out.suffix.lower().lstrip(".")
-    if kind not in ("png", "pdf", "svg", "gif"):
-        raise click.UsageError("The name after --out must end in .png, .pdf, .svg or .gif.")
+    if kind not in ("png", "pdf", "svg", "gif", "html"):
+        raise click.UsageError("The name after --out must end in .png, .pdf, .svg, .gif or .html.")
+    if changes and kind != "html":
+        raise click.UsageError("Only an .html page can show two sides. Leave out --compare.")
     options.check_writable(out, force)
     from coordlab.experiments.storage.writing import atomic
     from coordlab.model import model_type
     from coordlab.model.core import progress
+    from coordlab.model.core.parameters import checked_seed
+    from coordlab.model.core.randomness import fresh_seed
     from coordlab.model.core.scenario import check_used
+
+    options.show_progress()
+    first, prepare = options.with_steps(values, steps), model_type(model).prepare
+    check_used(sides := [prepare(x) for x in ([first, first | changes] if changes else [first])])
+    seed = fresh_seed() if seed is None else checked_seed(seed)
+    with progress.stage(model):
+        content = _page(sides, seed) if kind == "html" else _picture(sides[0], seed, kind, frames)
+    options.check_writable(out, force)
+    with atomic(out) as file:
+        file.write(content)
+    click.echo(f"{out}: {model}, seed {seed}")
+
+
+def _page(sides: list["Scenario[Any]"], seed: int) -> bytes:
+    from coordlab.viz.dashboard.lab import Lab
+    from coordlab.viz.dashboard.limits import ALONE
+    from coordlab.viz.dashboard.standalone import page
+
+    for side in sides:
+        ALONE.check_size(side)
+    return page(Lab(sides, seed, ALONE))
+
+
+def _picture(setup: "Scenario[Any]", seed: int, kind: str, frames: int) -> bytes:
     from coordlab.viz.figures.scene import film, run_to, scene
     from coordlab.viz.figures.style import image
     from coordlab.viz.layout import Layout
 
-    options.show_progress()
-    build = model_type(model)
-    check_used([setup := build.prepare(options.with_steps(values, steps))])
-    run = build(setup=setup, run_seed=seed)
-    with progress.stage(model):
-        if kind == "gif":
-            content = film(run, frames)
-        else:
-            layout = Layout(run)
-            run_to(run.params.steps, run, layout)
-            content = image(scene(run, layout), kind)
-    options.check_writable(out, force)
-    with atomic(out) as file:
-        file.write(content)
-    click.echo(f"{out}: {model}, seed {run.run_seed}")
+    run = setup.model(setup=setup, run_seed=seed)
+    if kind == "gif":
+        return film(run, frames)
+    layout = Layout(run)
+    run_to(run.params.steps, run, layout)
+    return image(scene(run, layout), kind)

@@ -62,6 +62,8 @@ class Experiment:
     engine: Engine = "auto"
 
     def __post_init__(self) -> None:
+        if not self.cases:
+            raise InputError("An experiment needs at least one setting.")
         if not (names := self.model.metric_names):
             raise InputError(f"The model {self.model.name} declares no metric_names.")
         if self.metric not in (None, *names):

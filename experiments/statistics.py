@@ -107,6 +107,18 @@ class Estimate(NamedTuple):
         return f"{self.mean:{sign}.{digits}f}{interval}"
 
 
+def paired_p_value(differences: Reals) -> float:
+    """Of the test that two methods do equally well, from their difference on each seed."""
+    tied, moved = has_ties(differences), np.count_nonzero(differences)
+    return Estimate.of(differences).p_value(0, bool(tied), int(moved))
+
+
+def has_ties(differences: Reals) -> NDArray[np.bool_]:
+    """For each column, whether two of its values are equal."""
+    ranked = np.sort(differences, 0)
+    return np.asarray(np.isclose(ranked[1:], ranked[:-1], rtol=1e-9, atol=0).any(0))
+
+
 def adjusted(p_values: ArrayLike) -> Reals:
     """The p-values, corrected for multiple comparisons by Benjamini and Yekutieli's method."""
     values = np.array(p_values, np.float64)

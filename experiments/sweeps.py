@@ -58,7 +58,7 @@ class SweepFile(Spec):
 
         `complete` may change each setting's values before they are checked.
         """
-        kind, points, scenarios = model_type(self.model), self._points(limit), []
+        kind, points, scenarios = model_type(self.model), self.points(limit), []
         for label, values in points:
             with naming(f"setting {quoted(label)}"):
                 scenarios.append(
@@ -91,7 +91,7 @@ class SweepFile(Spec):
             or (isinstance(values, np.ndarray) and values.ndim)
         }
 
-    def _points(self, limit: int) -> list[tuple[str, Values]]:
+    def points(self, limit: int = MAX_SETTINGS) -> list[tuple[str, Values]]:
         grid, cases = self._grid, self.cases or [{}]
         for name, values in grid.items():
             if not values:

@@ -116,5 +116,7 @@ def parallel_env(*, run_seed: int | None = None, **parameters: Any) -> Coordinat
     setup = CoordinationModel.prepare(parameters)
     for name in "learner", "temperature", "cooling", "events", *setup.options("learner"):
         if name in parameters:
-            raise InputError(f"An environment has no learners, so it does not use {name}.")
+            raise InputError(
+                f"An environment has no learners and no events, so it does not use {name}."
+            )
     return CoordinationEnv(setup, fresh_seed() if run_seed is None else checked_seed(run_seed))

@@ -35,7 +35,7 @@ class Plugin(NamedTuple):
                 del registry[name]
         PLUGIN_FILES[self.module] = self.path
         try:
-            _run(self.module, self.path, self.source)
+            run_source(self.module, self.path, self.source)
         except InputError:
             for registry, entries in zip(REGISTRIES, before, strict=True):
                 registry.clear()
@@ -72,7 +72,8 @@ def load_plugins(paths: Iterable[str | Path]) -> None:
         Plugin(str(path.resolve()), read_bytes(path)).load()
 
 
-def _run(name: str, path: str, source: bytes) -> None:
+def run_source(name: str, path: str, source: bytes | str) -> types.ModuleType:
+    """Run a file's code as a module of that name. Any error becomes an InputError with its line."""
     module = sys.modules[name] = types.ModuleType(name)
     module.__file__ = path
     try:
@@ -85,3 +86,4 @@ def _run(name: str, path: str, source: bytes) -> None:
         # Once the module cannot be imported, cloudpickle sends worker processes the code of its
         # classes, and not only their names.
         del sys.modules[name]
+    return module

@@ -1,49 +1,83 @@
-"""Lessons are TOML files: a preset, a question, and a claim that many runs can check."""
+"""Lessons are TOML files: a preset, steps that guide a student, and claims that runs can check."""
 
-import math
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
 from coordlab.agents.errors import naming, unknown
-from coordlab.experiments import Experiment, Results, run_experiment
-from coordlab.experiments.conclusion import compare
+from coordlab.experiments import Experiment, run_experiment
 from coordlab.experiments.experiment import Case
-from coordlab.experiments.papers.findings import Finding
-from coordlab.experiments.statistics import Estimate
-from coordlab.model import InputError, model_type
+from coordlab.model import InputError, ModelType, model_type
 from coordlab.model.core.parameters import Plain, Spec, checked_seed
 from coordlab.model.formats.text import read_bytes
 from coordlab.model.formats.toml import MAX_BYTES, read_toml
+from coordlab.viz import palette
+from coordlab.viz.claims import Claim
 
 BUILT_IN = Path(__file__).with_name("lesson_files")
+_MOST_STEPS = 30
+Sides = list[dict[str, Plain]]
+_NUMBER = "([1-9][0-9]{0,8})"
+_SELECTIONS = {
+    "agent": f"agent {_NUMBER}",
+    "token": f"token {_NUMBER}",
+    "edge": f"link {_NUMBER}-{_NUMBER}",
+}
 
 
-class Claim(Spec):
-    """What a lesson asserts about the mean of a metric, over many runs."""
+class Step(Spec):
+    """One idea: some text, and what the page shows beside it."""
 
     text: str = Field(max_length=2000)
-    metric: str
-    runs: int = Field(20, ge=2, le=100_000)
-    higher: Literal["A", "B"] | None = None
-    above: float | None = None
-    below: float | None = None
-    """`above` and `below` bound side A."""
+    parameters: dict[str, Plain] = {}
+    """On top of the lesson's."""
+    compare: dict[str, Plain] | None = None
+    """In place of the lesson's."""
+    alone: bool = False
+    """Whether to leave out side B."""
+    start: int | None = Field(None, ge=0, le=1_000_000)
+    until: int | None = Field(None, ge=1, le=1_000_000)
+    speed: int | None = Field(None, ge=1, le=500)
+    side: Literal["A", "B"] = "A"
+    select: str = ""
+    panels: list[str] = []
+    payoffs: str = ""
+    by_hand: bool = False
+    charts: list[str] = Field([], max_length=4)
+    reveal: list[str] = []
+    layout: str = ""
+    claim: Claim | None = None
 
-    def holds(self, results: Results) -> bool:
-        """Whether every run finished, and the evidence is on the claim's side."""
-        first = results.summary.iloc[0]
-        side_a = Estimate(first[self.metric], first[f"{self.metric}_ci95"], first["runs"])
-        low = -math.inf if self.above is None else self.above
-        high = math.inf if self.below is None else self.below
-        wanted = {"A": -1, "B": 1}.get(self.higher or "")
-        return (
-            not results.failed
-            and (wanted is None or compare(results, 1, self.metric).sign == wanted)
-            and Finding("", "", {"": side_a}, low, high).judged_alone() == "holds"
-        )
+    @property
+    def selection(self) -> tuple[str, list[int]] | None:
+        """The kind of thing that `select` names, and its numbers."""
+        for kind, form in _SELECTIONS.items():
+            if match := re.fullmatch(form, self.select):
+                return kind, list(map(int, match.groups()))
+        if self.select:
+            raise InputError("write select like 'agent 2', 'link 1-2' or 'token 7'.")
+        return None
+
+    @property
+    def players(self) -> list[int]:
+        """The two agents that `payoffs` names, lower number first, or none."""
+        if match := re.fullmatch(f"{_NUMBER}-{_NUMBER}", self.payoffs):
+            return sorted(map(int, match.groups()))
+        if self.payoffs or self.by_hand:
+            raise InputError("name the two agents of the game, as in payoffs = '1-2'.")
+        return []
+
+
+class Scene(NamedTuple):
+    """A step, with all that it takes over from the lesson and from the step before."""
+
+    step: Step
+    sides: Sides
+    start: int
+    until: int | None
+    speed: int | None
 
 
 class Lesson(Spec):
@@ -60,45 +94,105 @@ class Lesson(Spec):
     parameters: dict[str, Plain] = {}
     compare: dict[str, Plain] | None = None
     claim: Claim | None = None
+    steps: list[Step] = []
 
     @property
-    def sides(self) -> list[dict[str, Plain]]:
+    def sides(self) -> Sides:
         """The parameter values of each side."""
-        return [self.parameters] + (
-            [] if self.compare is None else [self.parameters | self.compare]
-        )
+        return _sides(self.parameters, self.compare)
+
+    @property
+    def scenes(self) -> list[Scene]:
+        """One for each step. A lesson without steps has one, which plays its run."""
+        if not self.steps:
+            return [Scene(Step.parse({"text": ""}), self.sides, 0, self.pause_at, self.speed)]
+        scenes: list[Scene] = []
+        for step in self.steps:
+            compare = self.compare if step.compare is None else step.compare
+            sides = _sides(self.parameters | step.parameters, None if step.alone else compare)
+            last = scenes[-1] if scenes and scenes[-1].sides == sides else None
+            reached = (last.until or last.start) if last else 0
+            start = reached if step.start is None else step.start
+            scenes.append(Scene(step, sides, start, step.until, step.speed or self.speed))
+        return scenes
+
+    @property
+    def claims(self) -> list[tuple[Claim, Sides]]:
+        """The lesson's own and those of its steps, each with the settings that it is about."""
+        made = [(self.claim, self.sides), *((x.step.claim, x.sides) for x in self.scenes)]
+        return [(claim, sides) for claim, sides in made if claim]
 
     def check(self, out: str | Path, **options: Any) -> bool:
-        """Test the claim on many seeds, storing the runs in the folder `out`."""
-        if self.claim is None:
+        """Test every claim on many seeds, and tell whether all hold. Runs are stored in `out`."""
+        if not self.claims:
             raise InputError(f"The lesson {self.title!r} makes no claim.")
-        prepare = model_type(self.model).prepare
-        cases = [
-            Case("AB"[k], prepare(side), 0 if k else None) for k, side in enumerate(self.sides)
-        ]
-        experiment = Experiment(cases, self.claim.runs, self.seed)
-        return self.claim.holds(run_experiment(experiment, out, **options))
+        prepare, verdicts = model_type(self.model).prepare, []
+        for number, (claim, sides) in enumerate(self.claims, 1):
+            cases = [Case("AB"[k], prepare(x), 0 if k else None) for k, x in enumerate(sides)]
+            folder = Path(out, f"claim-{number}") if self.steps else out
+            results = run_experiment(Experiment(cases, claim.runs, self.seed), folder, **options)
+            verdicts.append(claim.holds(results))
+        return all(verdicts)
+
+
+def _sides(parameters: dict[str, Plain], compare: dict[str, Plain] | None) -> Sides:
+    return [parameters] + ([] if compare is None else [parameters | compare])
 
 
 def read_lesson(name: str, content: bytes) -> Lesson:
     """Check a lesson file's content, its parameters included. A lesson can name no file."""
     with naming(name):
-        values = read_toml(content)
-        if isinstance(values.get("claim"), dict):
-            with naming("claim"):
-                values["claim"] = Claim.parse(values["claim"])
+        values = _with_claim(read_toml(content))
+        steps = values.get("steps", [])
+        if not isinstance(steps, list) or not all(isinstance(each, dict) for each in steps):
+            raise InputError(
+                "start each step with [[steps]]. A run's length is under [parameters]."
+            )
+        if len(steps) > _MOST_STEPS:
+            raise InputError(f"a lesson has at most {_MOST_STEPS} steps.")
+        for k, step in enumerate(steps):
+            with naming(f"step {k + 1}"):
+                steps[k] = Step.parse(_with_claim(step))
         lesson = Lesson.parse(values)
-        kind, claim = model_type(lesson.model), lesson.claim
+        kind = model_type(lesson.model)
         checked_seed(lesson.seed)
+        if steps and lesson.pause_at:
+            raise InputError("a lesson with steps has no pause_at. Give a step 'until'.")
         for side in lesson.sides:
             kind.prepare(side, folder=None)
-        if claim and claim.metric not in kind.metric_names:
-            raise unknown("metric", claim.metric, kind.metric_names)
-        if claim and (claim.higher, claim.above, claim.below) == (None, None, None):
-            raise InputError("a claim needs 'higher', 'above' or 'below'.")
-        if claim and claim.higher and lesson.compare is None:
-            raise InputError("a claim with 'higher' needs a [compare] table for side B.")
+        if lesson.claim:
+            lesson.claim.check(kind.metric_names, len(lesson.sides))
+        for number, scene in enumerate(lesson.scenes if steps else [], 1):
+            with naming(f"step {number}"):
+                _check_scene(scene, kind)
     return lesson
+
+
+def _with_claim(values: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(values.get("claim"), dict):
+        with naming("claim"):
+            values["claim"] = Claim.parse(values["claim"])
+    return values
+
+
+def _check_scene(scene: Scene, kind: ModelType) -> None:
+    step, scenarios = scene.step, [kind.prepare(side, folder=None) for side in scene.sides]
+    if step.side == "B" and len(scenarios) < 2:
+        raise InputError("there is no side B. Add a [compare] table, or leave out 'side'.")
+    last = max(scenario.params.steps for scenario in scenarios)
+    if max(scene.start, scene.until or 0) > last:
+        raise InputError(f"start and until may be at most {last:,}, where the run ends.")
+    if scene.until and scene.until <= scene.start:
+        raise InputError(f"until must come after {scene.start:,}, where this step starts.")
+    if step.claim:
+        step.claim.check(kind.metric_names, len(scenarios))
+    if step.players and step.by_hand:
+        scenarios[0].intervention("choose")
+    if not step.selection and step.panels:
+        raise InputError("panels needs a 'select' to look inside.")
+    for switch in step.reveal:
+        if switch not in palette.SWITCHES:
+            raise unknown("switch", switch, palette.SWITCHES)
 
 
 def load_lesson(path: str | Path) -> Lesson:

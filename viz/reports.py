@@ -1,31 +1,16 @@
 """Self-contained HTML reports. Jinja escapes every value, so users' text stays text."""
 
 from pathlib import Path
-from typing import Any
-
-import jinja2
 
 from coordlab.agents.errors import InputError
 from coordlab.experiments import Results, tables
 from coordlab.experiments.conclusion import conclusion
 from coordlab.experiments.papers.findings import Section, Size
-from coordlab.experiments.statistics import shown
 from coordlab.experiments.storage.replay import LOCAL_DASHBOARD
 from coordlab.experiments.storage.writing import atomic, write_text
 from coordlab.viz.figures import charts, papers
 from coordlab.viz.figures.style import KINDS, data_address, image
-
-
-def fill(template: str, **values: Any) -> str:
-    """A page from one of the templates."""
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("coordlab.viz"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    return pages.get_template(template).render(shown=shown, **values)
+from coordlab.viz.templating import fill
 
 
 def experiment_report(results: Results, dashboard: str = LOCAL_DASHBOARD) -> str:

@@ -35,13 +35,6 @@ class Trust(LearnAdapt):
         1,
     )
     bad_quality = Option(0.5, "Work whose quality is below this (omega) adds distrust.", 0, 1)
-    credit = Option(
-        0.5,
-        "When an agent weighs a witness's report, this share (beta) of its contradictory "
-        "evidence about the witness counts as trust.",
-        0,
-        1,
-    )
     trust_threshold = Option(
         0.7, "An agent considers a link to a stranger that it trusts more than this.", 0, 1
     )
@@ -99,7 +92,7 @@ class Trust(LearnAdapt):
         told = self.view(witness, other)
         if told == View():
             told = self.asked_around(witness, other, depth - 1)
-        return hearsay(self.view(agent, witness), told, self.credit)
+        return hearsay(self.view(agent, witness), told)
 
     def passes(self, agent: Worker, other: Worker, view: View) -> bool:
         """Whether `other` is a candidate: a trusted stranger or a distrusted neighbour.

@@ -35,15 +35,16 @@ def combined(one: View, other: View) -> View:
     return View(t, d, u, max(0.0, 1 - t - d - u))
 
 
-def hearsay(witness: View, told: View, credit: float) -> View:
+def hearsay(witness: View, told: View) -> View:
     """Discount the view `told` by a witness, given the listener's view of that `witness`.
 
-    The told t, d and c are multiplied by t₁ + β · c₁, where t₁ and c₁ belong to the view of the
-    witness and β is `credit`. The rest becomes ignorance.
+    The told t, d and c are multiplied by the trust in the witness. The rest becomes ignorance. The
+    paper adds a share of the contradiction in the view of the witness. That is always 0 here,
+    because an agent judges a witness by its own evidence.
 
-    Ours: the paper multiplies d by d₁ + β · c₁. That believes a witness more the more it is
-    distrusted, and can make ignorance negative.
+    Ours: the paper multiplies d by the distrust in the witness. That believes a witness more the
+    more it is distrusted, and can make ignorance negative.
     """
-    share = min(1.0, witness.trust + credit * witness.contradiction)
+    share = witness.trust
     t, d, c = share * told.trust, share * told.distrust, share * told.contradiction
     return View(t, d, max(0.0, 1 - t - d - c), c)

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
 
-from coordlab.experiments.statistics import Estimate, Moments, Reals, adjusted
+from coordlab.agents.errors import unknown
+from coordlab.experiments.statistics import Estimate, Moments, Reals, adjusted, has_ties
 from coordlab.experiments.storage import manifest, store
 from coordlab.experiments.storage.writing import atomic, inert, to_csv, write_text
 from coordlab.model import MODELS
@@ -82,7 +83,9 @@ class Results:
 
     def column(self, label: str, name: str) -> Any:
         """Return the column `name` of the setting `label`, as an array in order of run."""
-        index = [setting["label"] for setting in self.settings].index(label)
+        if label not in (labels := [setting["label"] for setting in self.settings]):
+            raise unknown("setting", label, labels)
+        index = labels.index(label)
         return np.concatenate([table[name].to_numpy() for table in self._tables(index, "runs")])
 
     @cached_property
@@ -135,8 +138,7 @@ class Results:
             own += Moments.of(window)
             if others:
                 gaps += Moments.of(differences := window - next(others))
-                ranked = np.sort(differences, 0)
-                tied |= np.isclose(ranked[1:], ranked[:-1], rtol=1e-9, atol=0).any(0)
+                tied |= has_ties(differences)
                 moved += (np.abs(differences) > 0).sum(0)
         pairs = gaps.count.astype(int)
         row = {

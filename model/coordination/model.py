@@ -1,6 +1,7 @@
 """The coordination model: one step is one play of a team on a fixed graph."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from coordlab.agents.coordination import inspectors
 from coordlab.agents.coordination.learner import Briefing, Learner, Observation, shown_to
-from coordlab.agents.errors import InputError
+from coordlab.agents.errors import InputError, unknown
 from coordlab.agents.method import Sight
 from coordlab.agents.panels import Panel
 from coordlab.model.coordination import ensemble, groups
@@ -32,12 +33,21 @@ def _partner_count(agent: Learner) -> int:
 
 @register_model("coordination")
 class CoordinationModel(TeamModel[CoordinationScenario]):
-    """Local Joint Action Learners (Brys et al. 2012), from independent learners to full JAL."""
+    """Local Joint Action Learners (Brys et al. 2012), from independent learners to full JAL.
+
+    Keywords set the parameters. One step is one play: all agents choose, and then all learn.
+
+    >>> model = CoordinationModel(problem="climbing", graph="complete", run_seed=1)
+    >>> model.run_model()
+    >>> model.steps, model.optimum
+    (200, 11.0)
+    """
 
     title = "Coordination"
     parameters_type = CoordinationParameters
     scenario_type = CoordinationScenario
     metric_names = ("reward", "optimum", "partners", "violations", "regret", "optimal")
+    cost_names = ("violations", "regret")
     series_names = ("reward", "regret", "optimal")
     curves = (
         Curve("Reward", {"reward": "team reward", "optimum": "best possible"}, ("optimum",)),
@@ -63,6 +73,8 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
         self.log: list[tuple[Sequence[int], float]] = []
         """Each play's joint action, and the team's reward on the learners' scale."""
         self._group_log: list[Reals] = []
+        self._told: dict[int, int] = {}
+        """By index, the action that an agent was told to take at the next play."""
         rng = np.random.default_rng(key(seed, "learner"))
         briefing = Briefing(setup.structure.sizes, setup.options("learner"), self.params.steps, rng)
         self.learners = kind.team(self, briefing)
@@ -91,7 +103,9 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
 
     def _act(self, learner: Learner) -> int:
         play = self.steps - 1
-        return learner.act(self.temperatures[play], self.draw(play, learner))
+        own = learner.act(self.temperatures[play], self.draw(play, learner))
+        learner.action = self._told.pop(learner.index, own)
+        return learner.action
 
     def _seen(self, learner: Learner, play: int) -> Observation:
         own = self._group_log[play][self._groups_of[learner.index]] if self._group_log else ()
@@ -142,6 +156,16 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
     def cut(self, pair: Pair) -> None:
         """Remove one edge, or with `1-2` both."""
         self._change(pair, linking=False)
+
+    @intervention("choose 1 a")
+    def dictate(self, order: str) -> None:
+        """Make an agent take an action at the next play. It learns from that play as from any."""
+        if not (match := re.fullmatch(r'("(?:[^"]|"")*"|\S+) +(.+)', order)):
+            raise InputError("Name an agent and one of its actions, as in 'choose 1 a'.")
+        index = self.roster.find(match[1]) - 1
+        if match[2] not in (actions := self.names.actions[index]):
+            raise unknown("action", match[2], actions)
+        self._told[index] = actions.index(match[2])
 
     def _change(self, pair: Pair, linking: bool) -> None:
         self.setup.check_free_graph()

@@ -54,6 +54,8 @@ class LabModel(PicturedModel, Generic[S]):
     """The columns whose last values sum up a run; the first is the headline."""
     series_names: ClassVar[tuple[str, ...]] = ()
     """The columns that experiments follow step by step. By default, the metrics."""
+    cost_names: ClassVar[tuple[str, ...]] = ()
+    """The metrics of which less is better."""
     outcome_names: ClassVar[tuple[str, ...]] = ()
     """Attributes that hold results in words."""
     curves: ClassVar[tuple[Curve, ...]] = ()
@@ -88,6 +90,11 @@ class LabModel(PicturedModel, Generic[S]):
     def prepare(cls, values: Mapping[str, Any], folder: Path | None = Path()) -> Any:
         """Check parameters, and read their files from `folder`. None forbids reading files."""
         return cls.scenario_type(cls, values, folder)
+
+    @classmethod
+    def is_cost(cls, metric: str, setup: Scenario[Any]) -> bool:
+        """Whether less of a metric is better. The headline one follows the user's problem."""
+        return metric in cls.cost_names or (setup.minimise and metric == cls.metric_names[0])
 
     def __init__(
         self, *, setup: S | None = None, run_seed: int | None = None, rng: Any = None, **kwargs: Any

@@ -256,7 +256,7 @@ class Problem:
                 f"The reward function of {quoted(self.name)} is not repeatable: it gave "
                 f"{self.sign * before:g} and then {self.sign * reward:g} for "
                 f"{quoted(self.assignment(actions))}. Take the randomness out of it, and use the "
-                "parameter noise, which follows the seed."
+                "parameter noise or Problem.from_random_function, which follow the seed."
             )
         if len(answers) > _REMEMBERED:
             del answers[next(iter(answers))]

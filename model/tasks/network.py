@@ -43,6 +43,7 @@ def ratio(part: float, whole: float) -> float | None:
 class NetworkModel(LabModel[S]):
     """In `graph`, peers have an edge each way, and a superior has one to its subordinate."""
 
+    cost_names = ("hops", "changes", "pairs_evaluated")
     edge_columns = {"peer": "peer_links", "hierarchy": "hierarchy_links"}
     agent_columns = {
         "agent_profit": "profit",

@@ -23,13 +23,13 @@ def test_views_on_paper():
     assert combined(one, other) == pytest.approx(
         (0.12 + 0.24 + 0.06, 0.04 + 0.04 + 0.12, 0.12, 0.6 * 0.4 + 0.1 * 0.2)
     )
-    assert hearsay(View(0.5, 0.1, 0.2, 0.2), other, 0.5) == pytest.approx((0.12, 0.24, 0.64, 0))
-    assert hearsay(View(0, 1, 0), other, 0.5) == View()  # A distrusted witness says nothing.
+    assert hearsay(View(0.6, 0.1, 0.3), other) == pytest.approx((0.12, 0.24, 0.64, 0))
+    assert hearsay(View(0, 1, 0), other) == View()  # A distrusted witness says nothing.
 
 
-@given(views, views, st.floats(0, 1))
-def test_masses_are_never_negative_and_sum_to_1(one, other, credit):
-    for view in combined(one, other), hearsay(one, other, credit):
+@given(views, views)
+def test_masses_are_never_negative_and_sum_to_1(one, other):
+    for view in combined(one, other), hearsay(one, other):
         assert min(view) >= 0
         assert sum(view) == pytest.approx(1)
     assert combined(one, other) == pytest.approx(combined(other, one))

@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 import solara
@@ -12,13 +12,13 @@ from coordlab.model import InputError, model_type
 from coordlab.model.core.events import format_events, parse_events
 from coordlab.model.core.parameters import Description
 from coordlab.model.core.randomness import fresh_seed
-from coordlab.viz.dashboard import downloads
+from coordlab.viz.dashboard import downloads, standalone
 from coordlab.viz.dashboard.background import Background
 from coordlab.viz.dashboard.faults import explained
 from coordlab.viz.dashboard.lab import Message
+from coordlab.viz.dashboard.playing import Screen, for_player, usual_view
 from coordlab.viz.dashboard.session import Session
 from coordlab.viz.dashboard.turns import Turns
-from coordlab.viz.lessons import Lesson
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -83,46 +83,28 @@ class State:
     past: tuple[tuple[list[str], int], ...] = ()
     """For each intervention that can be undone, each side's events before it, and its step."""
     many: Background | None = None
-
-
-@dataclass
-class Screen:
-    """What the player last reported."""
-
-    step: int = 0
-    playing: bool = False
-    speed: int = 10
-    layout: str = ""
-    hidden: list[str] = field(default_factory=list)
-    shown: list[str] = field(default_factory=list)
-    charts: list[str] = field(default_factory=list)
+    cue: int = 0
+    """Counts the times that a lesson has told the player what to show."""
 
 
 class Desk:
     """Made once a session has started the run that `described` describes."""
 
-    def __init__(
-        self,
-        session: Session,
-        turns: Turns,
-        notice: Notice,
-        described: Message,
-        lesson: Lesson | None = None,
-        lesson_name: str | None = None,
-    ) -> None:
+    def __init__(self, session: Session, turns: Turns, notice: Notice, described: Message) -> None:
         self.session, self.turns, self.notice = session, turns, notice
-        self.lesson, self.lesson_name = lesson, lesson_name
         self.parameters = model_type(described["model"]).parameters_type
-        layout = next(iter(described["backdrops"][0]["modes"]))
-        self.usual = {
-            "layout": layout,
-            "hidden": [],
-            "shown": [],
-            "charts": described["usualCharts"],
-        }
-        self.screen = Screen(speed=(lesson and lesson.speed) or described["speed"], **self.usual)
-        first = State({}, (), 0, tab="Lesson" if lesson else "Settings")
-        self.state: solara.Reactive[State] = solara.reactive(self._begun(first, described, 0))
+        self.screen = Screen(speed=described["speed"], **usual_view(described))
+        first = self._begun(State({}, (), 0), described, 0)
+        self.state: solara.Reactive[State] = solara.reactive(first)
+
+    def for_player(self) -> Message:
+        """What the player needs to know of the run."""
+        return for_player(self.now.run, self.screen)
+
+    @property
+    def inspecting(self) -> bool:
+        """Whether the open tab has an inspector."""
+        return self.now.tab == "Inspect"
 
     @property
     def now(self) -> State:
@@ -143,18 +125,20 @@ class Desk:
         ]
         run = described | {"number": number, "series": number, "step": step}
         side, seed = min(state.side, len(draft) - 1), described["seed"]
-        return State(run, tuple(draft), seed, side=side, tab=state.tab)
+        return State(run, tuple(draft), seed, side=side, tab=state.tab, cue=state.cue)
 
     def look(self, step: int, play: bool, view: Mapping[str, Any]) -> None:
         """Before the player starts: the moment, and whichever of a link's choices this run has."""
-        run = self.now.run
-        if view.get("layout") in run["backdrops"][0]["modes"]:
-            self.screen.layout = view["layout"]
-        self.screen.hidden = list(view.get("hidden", ()))
-        self.screen.shown = list(view.get("shown", ()))
+        self._arrange(self.now.run, step, play, view)
+
+    def _arrange(self, run: Message, step: int, play: bool, view: Mapping[str, Any]) -> None:
+        usual, screen = usual_view(run), self.screen
+        offered = view.get("layout") in run["backdrops"][0]["modes"]
+        screen.layout = view["layout"] if offered else usual["layout"]
+        screen.hidden, screen.shown = list(view.get("hidden", ())), list(view.get("shown", ()))
         charts = [name for name in view.get("charts", ()) if name in run["charts"]]
-        self.screen.charts = charts[:4] or self.screen.charts
-        self.screen.step, self.screen.playing = min(step, run["lastStep"]), play
+        screen.charts = charts[:4] or usual["charts"]
+        screen.step, screen.playing = min(step, run["lastStep"]), play
 
     def moved(self, text: str) -> None:
         """Hear from the player what is on screen."""
@@ -224,15 +208,20 @@ class Desk:
 
     # Interventions
 
-    @telling
-    def intervene(self, action: str, side: int | None = None) -> None:
-        """At the step on screen, on one side or on both."""
+    def _make(self, action: str, side: int | None, then: int = 0) -> Message:
+        """Intervene at the step on screen, and move the player `then` steps on."""
         self.turns.leave_queue()
         before, changed = self.events(), self.session.intervene(self.screen.step, action, side)
         run: Message = self.now.run | changed | {"number": self.session.run}
+        self.screen.step = changed["step"] + then
+        self.update(run=run, past=(*self.now.past, (before, changed["step"])), many=None)
+        return changed
+
+    @telling
+    def intervene(self, action: str, side: int | None = None) -> None:
+        """At the step on screen, on one side or on both."""
+        changed, run = self._make(action, side), self.now.run
         step = changed["step"]
-        self.screen.step = step
-        self.update(run=run, past=(*self.now.past, (before, step)), many=None)
         if changed["warnings"]:
             self.notice.tell(" ".join(changed["warnings"]))
         else:
@@ -302,3 +291,14 @@ class Desk:
         )
         self.turns.leave_queue()
         return self.session.lab.download(what, side, view)
+
+    @telling
+    def as_page(self) -> bytes | None:
+        """The whole run as one HTML file, which opens on what is on screen."""
+        run, many = self.now.run, self.now.many
+        sides, bands = (
+            [x["values"] for x in run["sides"]],
+            many.result.sides if many and many.result else [],
+        )
+        with self.session.spare_lab(run["model"], sides, run["seed"]) as (lab, is_wanted):
+            return standalone.page(lab, replace(self.screen, playing=False), bands, is_wanted)

@@ -18,6 +18,7 @@ from coordlab.model.core.scenario import Scenario
 from coordlab.model.core.snapshot import in_words
 from coordlab.viz import camera, pens
 from coordlab.viz.camera import encoded
+from coordlab.viz.claims import Claim
 from coordlab.viz.dashboard import downloads
 from coordlab.viz.dashboard.limits import Limits, fingerprint, seconds
 from coordlab.viz.dashboard.recording import Recording, is_plain
@@ -101,6 +102,7 @@ class Lab:
             "title": kind.title,
             "unit": pens.unit(models[0]),
             "seed": self.seed,
+            "agents": sum(len(model.members) for model in models),
             "speed": kind.speeds[self.limits.room],
             "batchSeconds": 1.6 if self.limits.room and self._rewinds else 0.6,
             "fields": fields,
@@ -237,8 +239,8 @@ class Lab:
         """A file about one side's run, at the step on screen."""
         return downloads.make(what, self.recordings[side], self.rest(view.step), side, view)
 
-    def many_runs(self) -> Experiment:
-        """These settings on as many seeds as the budget allows."""
+    def many_runs(self, claim: Claim | None = None) -> Experiment:
+        """These settings on as many seeds as the budget allows, or as a claim asks for."""
         scenarios = (recording.repeatable(made=False) for recording in self.recordings)
         cases = [Case("AB"[k], each, 0 if k else None) for k, each in enumerate(scenarios)]
         each = sum(seconds(case.scenario, Experiment(cases).in_batches(case)) for case in cases)
@@ -247,6 +249,9 @@ class Lab:
                 "Many runs of this size would take too long here. Lower Steps or Agents, or use "
                 "'coordlab run --runs N'."
             )
+        if claim:
+            runs = int(min(claim.runs, max(4, self.limits.sweep_seconds / each)))
+            return Experiment(cases, runs, self.seed, metric=claim.metric)
         return Experiment(cases, int(min(2000, max(4, self.limits.band_seconds / each))), self.seed)
 
 

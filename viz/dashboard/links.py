@@ -9,7 +9,10 @@ from coordlab.model import model_type
 from coordlab.viz.dashboard.limits import MAX_ADDRESS
 from coordlab.viz.lessons import Lesson
 
-_OWN = ("seed", "step", "lesson", "compare", "layout", "view.hide", "view.show", "view.charts")
+_OWN = (
+    *("seed", "step", "lesson", "lesson.step", "compare"),
+    *("layout", "view.hide", "view.show", "view.charts"),
+)
 
 
 class Link(NamedTuple):
@@ -19,26 +22,37 @@ class Link(NamedTuple):
     sides: list[dict[str, Any]]
     seed: object
     lesson: str | None
-    step: int
+    place: int
+    """Which of the lesson's steps, from 0."""
+    step: int | None
+    """None leaves the moment to the lesson."""
     view: dict[str, Any]
     """The layout, the hidden kinds of edge and the charts, where the link chooses them."""
 
 
-def read_link(address: str, lessons: Mapping[str, Lesson]) -> Link:
-    """A link that starts with `lesson=` changes that lesson. Any other starts from the defaults."""
+def read_link(
+    address: str, lessons: Mapping[str, Lesson], own_lesson: Lesson | None = None
+) -> Link:
+    """A link that starts with `lesson=` changes that lesson. Any other starts from the defaults.
+
+    `own_lesson` is one that the tab loaded from a file, which has no name.
+    """
     if len(address) > MAX_ADDRESS:
         raise InputError(f"This link is too long: the limit is {MAX_ADDRESS:,} characters.")
     parts = urlsplit(address)
     query = dict(parse_qsl(parts.query, keep_blank_values=True))
     own = {name: query.pop(name) for name in list(query) if name in _OWN}
-    name, step = own.get("lesson"), own.get("step", "0")
-    if not (step.isascii() and step.isdigit() and len(step) < 9):
-        raise InputError("The step in this link must be a whole number.")
+    name, place = own.get("lesson"), _whole(own, "lesson.step", 1) - 1
     if name is not None and name not in lessons:
         raise unknown("lesson", name, lessons)
+    lesson = lessons[name] if name is not None else own_lesson
+    if lesson and not 0 <= place < len(lesson.scenes):
+        raise InputError(f"This lesson has no step {place + 1}: its last is {len(lesson.scenes)}.")
     model, seed, sides = parts.path.strip("/"), 1, [dict[str, Any]()]
-    if name is not None and (parts.query.startswith("lesson=") or not (query or "seed" in own)):
-        model, seed, sides = lessons[name].model, lessons[name].seed, lessons[name].sides
+    step: int | None = _whole(own, "step", 0)
+    if lesson and (parts.query.startswith("lesson") or not (query or "seed" in own)):
+        model, seed, sides = lesson.model, lesson.seed, lesson.scenes[place].sides
+        step = step if "step" in own else None
     _check_names(model, query)
     both = {key: value for key, value in query.items() if not key.startswith("b.")}
     second = {key[2:]: value for key, value in query.items() if key.startswith("b.")}
@@ -50,7 +64,14 @@ def read_link(address: str, lessons: Mapping[str, Lesson]) -> Link:
         "charts": own.get("view.charts"),
     }
     view = {"layout": own.get("layout")} | {k: x.split(",") for k, x in lists.items() if x}
-    return Link(model, sides, own.get("seed", seed), name, int(step), view)
+    return Link(model, sides, own.get("seed", seed), name, place, step, view)
+
+
+def _whole(values: Mapping[str, str], name: str, usual: int) -> int:
+    text = values.get(name, str(usual))
+    if not (text.isascii() and text.isdigit() and len(text) < 9):
+        raise InputError(f"The {name} in this link must be a whole number.")
+    return int(text)
 
 
 def _check_names(model: str, query: Mapping[str, str]) -> None:

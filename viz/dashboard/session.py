@@ -2,8 +2,8 @@
 
 import functools
 import json
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,6 +17,7 @@ from coordlab.model import InputError, model_type
 from coordlab.model.core.parameters import checked_seed
 from coordlab.model.core.scenario import Scenario
 from coordlab.model.formats.toml import read_toml
+from coordlab.viz.claims import Claim
 from coordlab.viz.dashboard import studies
 from coordlab.viz.dashboard.background import Background, Backgrounds, Present
 from coordlab.viz.dashboard.faults import explained
@@ -46,7 +47,7 @@ class Site:
         """Refuse now a lesson that no viewer could open."""
         for name, lesson in lessons.items():
             with naming(f"the lesson {name!r}"):
-                for side in lesson.sides:
+                for side in {repr(x): x for scene in lesson.scenes for x in scene.sides}.values():
                     self.limits.check(model_type(lesson.model).prepare(side, None))
 
 
@@ -75,10 +76,11 @@ class Session:
             raise InputError("No model is open. Reload the page.")
         return self._lab
 
-    def start(
-        self, model: str, sides: Sequence[Mapping[str, Any]], seed: object, check: bool = True
-    ) -> Message:
-        """Build a model for each side, and describe them. If that is refused, the old ones stay."""
+    @contextmanager
+    def _opened(
+        self, model: str, sides: Sequence[Mapping[str, Any]], seed: object, check: bool
+    ) -> Iterator[tuple[Lab, Host]]:
+        """A new lab, on the host that has its run already, or else on the least busy one."""
         kind, limits, seed = model_type(model), self.site.limits, checked_seed(seed)
         for side in sides:
             limits.check_values(kind, side)
@@ -90,13 +92,28 @@ class Session:
             self.site.hosts,
             key=lambda each: (not each.holds(key), len(each.tickets) - (each is leaving)),
         )
+        with host.opened(functools.partial(_build, scenarios, seed, limits, check), key) as lab:
+            yield lab, host
+
+    def start(
+        self, model: str, sides: Sequence[Mapping[str, Any]], seed: object, check: bool = True
+    ) -> Message:
+        """Build a model for each side, and describe them. If that is refused, the old ones stay."""
         with ExitStack() as hosting:
-            build = functools.partial(_build, scenarios, seed, limits, check)
-            lab = hosting.enter_context(host.opened(build, key))
+            lab, host = hosting.enter_context(self._opened(model, sides, seed, check))
             described = lab.describe()
             self.close_lab()
             self._lab, self.host, self._hosting = lab, host, hosting.pop_all()
         return described
+
+    @contextmanager
+    def spare_lab(
+        self, model: str, sides: Sequence[Mapping[str, Any]], seed: object
+    ) -> Iterator[tuple[Lab, Callable[[], bool]]]:
+        """A lab that leaves the page's own where it is, and a test that the page still has that."""
+        run = self.run
+        with self._opened(model, sides, seed, check=False) as (lab, _):
+            yield lab, lambda: self.run == run
 
     def intervene(self, step: int, action: str, side: int | None = None) -> Message:
         """Act on one side, or on both."""
@@ -163,11 +180,11 @@ class Session:
         """Look inside an agent, an edge or a token."""
         return self.lab.inspect(step, target)
 
-    def many_runs(self) -> Background:
-        """Start computing means and intervals for the charts."""
-        experiment = self.lab.many_runs()
-        key = repr(([fingerprint(case.scenario) for case in experiment.cases], experiment.seed))
-        return self._follow("bands", key, experiment, studies.bands)
+    def many_runs(self, claim: Claim | None = None) -> Background:
+        """Start computing means and intervals for the charts, and perhaps the test of a claim."""
+        experiment = self.lab.many_runs(claim)
+        key = repr(([fingerprint(x.scenario) for x in experiment.cases], experiment.seed, claim))
+        return self._follow("bands", key, experiment, functools.partial(studies.bands, claim=claim))
 
     def read_sweep(self, text: str) -> tuple[Experiment, float]:
         """A sweep file's experiment, which may name uploads, and the seconds that it would take."""

@@ -9,6 +9,7 @@ from coordlab.experiments.running.timing import work_seconds
 from coordlab.experiments.statistics import shown
 from coordlab.experiments.storage.writing import to_csv
 from coordlab.model import InputError
+from coordlab.viz.claims import Claim
 from coordlab.viz.dashboard.limits import Limits
 from coordlab.viz.pens import Band
 
@@ -24,6 +25,9 @@ class Bands(NamedTuple):
     verdict: str
     curves: str
     """As CSV."""
+    outcome: str | None = None
+    """Which of a claim's outcomes the runs show."""
+    holds: bool = False
 
 
 class Report(NamedTuple):
@@ -34,7 +38,7 @@ class Report(NamedTuple):
     """As CSV."""
 
 
-def bands(results: Results) -> Bands:
+def bands(results: Results, claim: Claim | None = None) -> Bands:
     """Means and intervals for the charts, and the comparison in words."""
     sides = []
     for setting in results.settings:
@@ -61,7 +65,8 @@ def bands(results: Results) -> Bands:
     text = " ".join([text, *who_saw_what(results)])
     if results.failed:
         text += f" {results.failed} runs are left out. {results.failures[0]['error']}"
-    return Bands(sides, text, to_csv(results.curves))
+    tested = (claim.outcome(results), claim.holds(results)) if claim else ()
+    return Bands(sides, text, to_csv(results.curves), *tested)
 
 
 def report(origin: str, results: Results) -> Report:

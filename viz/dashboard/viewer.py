@@ -12,11 +12,12 @@ from coordlab.model.formats.text import as_text
 from coordlab.viz.dashboard.bench import Bench
 from coordlab.viz.dashboard.desk import Desk, Notice, telling
 from coordlab.viz.dashboard.faults import explained
+from coordlab.viz.dashboard.guide import Guide
 from coordlab.viz.dashboard.lab import Message
 from coordlab.viz.dashboard.links import read_link
 from coordlab.viz.dashboard.session import Session, Site
 from coordlab.viz.dashboard.turns import Turns
-from coordlab.viz.lessons import Lesson, read_lesson
+from coordlab.viz.lessons import read_lesson
 
 _SHOWPIECE = "task-network", [{"n_agents": 30, "degree": 4, "window": 40}], 1
 
@@ -64,24 +65,31 @@ class Viewer:
             return self.desk(self.session.start(*_SHOWPIECE, check=False))
         if path not in MODELS:
             raise unknown("page", path, [*MODELS, "experiments"])
-        link = read_link(visit["address"], self.site.lessons)
-        own = visit.get("lesson") and read_lesson("lesson", visit["lesson"].encode())
-        lesson = own or self.site.lessons.get(link.lesson or "")
-        desk = self.desk(self.session.start(link.model, link.sides, link.seed), lesson, link.lesson)
-        desk.look(link.step, bool(visit.get("play")), link.view)
+        own = read_lesson("lesson", visit["lesson"].encode()) if visit.get("lesson") else None
+        link, play = read_link(visit["address"], self.site.lessons, own), bool(visit.get("play"))
+        run = self.session.start(link.model, link.sides, link.seed)
+        if not (lesson := own or self.site.lessons.get(link.lesson or "")):
+            desk = self.desk(run)
+        else:
+            desk = Guide(
+                self.session, self.turns, self.notice, run, lesson, link.lesson, link.place
+            )
+            if link.step is None:
+                desk.begin(link.view, play)
+                return desk
+        desk.look(link.step or 0, play, link.view)
         return desk
 
-    def desk(self, run: Message, lesson: Lesson | None = None, name: str | None = None) -> Desk:
+    def desk(self, run: Message) -> Desk:
         """For the run that the session has just started."""
-        return Desk(self.session, self.turns, self.notice, run, lesson, name)
+        return Desk(self.session, self.turns, self.notice, run)
 
     @telling
     def load_lesson(self, name: str, content: bytes) -> None:
         """Open a teacher's own lesson file."""
         lesson, after = read_lesson(name, content), self.page.peek().visit["number"]
-        self.turns.leave_queue()
-        address = self.session.start(lesson.model, lesson.sides, lesson.seed)["address"]
-        self.entry.set({"address": address, "lesson": as_text(content), "after": after})
+        self.site.check_lessons({name: lesson})
+        self.entry.set({"address": f"/{lesson.model}", "lesson": as_text(content), "after": after})
 
     def missing_files(self) -> list[str]:
         """The uploads that the page's link names, but cannot hold."""

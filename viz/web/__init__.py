@@ -14,6 +14,9 @@ import solara
 from coordlab.viz import palette
 
 _WEB = Path(__file__).parent
+ECHARTS = "/echarts.esm.min.js"
+VUE = "/vue.min.js"
+"""Vue alone, for a page without Solara. The dashboard has it inside a far larger bundle."""
 
 
 def _palette_module() -> str:
@@ -32,15 +35,25 @@ def _palette_module() -> str:
     return "\n".join([*lines, sheet])
 
 
+def asset(ending: str) -> Path:
+    """A library among Solara's assets, by the end of its path."""
+    (found,) = (x for x in files("solara-assets") or () if x.as_posix().endswith(ending))
+    return Path(str(found.locate()))
+
+
+def modules() -> dict[str, str]:
+    """The code of each module, by its name."""
+    code = {path.stem: path.read_text(encoding="utf-8") for path in sorted(_WEB.glob("*.js"))}
+    return code | {"palette": _palette_module()}
+
+
 @functools.cache
 def define_modules() -> None:
     """Offer the modules to every browser, once."""
-    code = {path.stem: path.read_text(encoding="utf-8") for path in _WEB.glob("*.js")}
-    code["palette"] = _palette_module()
+    code = modules()
     imports = {name: re.findall(r'from "coordlab/(\w+)"', text) for name, text in code.items()}
     if not solara._using_solara_server():
-        (chart,) = (x for x in files("solara-assets") or () if x.name == "echarts.esm.min.js")
-        ipyvue.define_module("echarts", Path(str(chart.locate())), dependencies=[])
+        ipyvue.define_module("echarts", asset(ECHARTS), dependencies=[])
     outside = [] if solara._using_solara_server() else ["echarts"]
     for name in graphlib.TopologicalSorter(imports).static_order():
         needs = [*outside, *(f"coordlab/{each}" for each in imports[name])]

@@ -1,17 +1,33 @@
 // A widget's player, and its requests to the viewer's session on the server.
 import { Player } from "coordlab/player";
 
+// After a dropped connection the page is built anew, and the new player goes on where the old one was.
+let before = {};
+
+const whereIs = ({ goal, step, playing, speed }) => ({ step: goal?.step ?? step, playing, speed });
+
 export const Playing = {
   data: () => ({ player: null, frame: null, glide: 0, failed: false }),
   created() {
+    const run = {
+      ...this.run,
+      ...(before.widget?.moment === this.moment && (before.left ?? whereIs(before.widget.player))),
+    };
+    before = { widget: this };
     this.waiting = new Map();
     this.player = new Player(this.call, this.show, this.fail);
-    Object.assign(this.player, { speed: this.run.speed, pauseAt: this.run.pauseAt });
-    this.player.load(this.run, 0);
-    if (this.run.playing) this.player.play();
+    Object.assign(this.player, { speed: run.speed, pauseAt: run.pauseAt });
+    this.player.load(run, 0);
+    if (run.playing) this.player.play();
   },
   beforeDestroy() {
+    if (before.widget === this) before.left = whereIs(this.player);
     Object.assign(this.player, { playing: false, goal: null });
+  },
+  computed: {
+    moment() {
+      return `${[this.desk, this.run.number, this.run.cue?.count]}`;
+    },
   },
   methods: {
     call(name, args) {

@@ -8,7 +8,7 @@ const boards = new Map();
 export const OnBoard = {
   data: () => ({ board: null }),
   created() {
-    if (!boards.has(this.desk)) boards.set(this.desk, { inspection: null, gone: false, address: "" });
+    if (!boards.has(this.desk)) boards.set(this.desk, { inspection: null, gone: false, address: "", payoffs: null });
     this.board = boards.get(this.desk);
   },
 };
@@ -86,6 +86,35 @@ export const Inspector = {
       <p v-else-if="board.gone" class="hint">That one is not there at this step.</p>
     </div>
   `,
+};
+
+// A lesson's game. With `by_hand`, its rows are the student's to choose.
+export const Payoffs = {
+  mixins: [OnBoard],
+  components: { Panel },
+  template: /* HTML */ `
+    <div class="payoffs">
+      <template v-if="board.payoffs">
+        <div v-if="by_hand" class="inline" role="group" aria-label="Your action">
+          <button v-for="action in board.payoffs.rows" @click="chose(action)">Choose {{ action }}</button>
+        </div>
+        <Panel v-bind="panel" />
+        <p v-if="by_hand" class="hint" role="status">{{ lastPlay }}</p>
+      </template>
+    </div>
+  `,
+  computed: {
+    panel() {
+      const { players, ...table } = this.board.payoffs;
+      return { ...table, title: `Reward: agent ${players[0]} down, agent ${players[1]} across` };
+    },
+    lastPlay() {
+      const { rows, columns, values, mark } = this.board.payoffs;
+      const [own, other] = mark;
+      if (own === null) return "Your turn.";
+      return `You chose ${rows[own]}, and your partner chose ${columns[other]}. Reward: ${formatted(values[own][other])}.`;
+    },
+  },
 };
 
 export const Link = {

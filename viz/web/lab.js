@@ -1,6 +1,7 @@
 // A model's graphs, transport bar and charts. Python's Desk gives it the `run`, and hears what is on screen.
 import { Playing } from "coordlab/channel";
 import { Chart, linesOf } from "coordlab/chart";
+import { Cued } from "coordlab/cues";
 import { OnBoard } from "coordlab/inspector";
 import { Graph, GraphKey } from "coordlab/network";
 import { leaveAt, shortcut, tab } from "coordlab/tab";
@@ -10,7 +11,7 @@ const SPEEDS = [1, 2, 5, 10, 20, 50, 100, 200, 500];
 const BEFORE_PYTHON = ["click", "change", "keydown"];
 
 export const Lab = {
-  mixins: [Playing, OnBoard],
+  mixins: [Playing, OnBoard, Cued],
   components: { Graph, GraphKey, Chart },
   data: () => ({ view: null, selected: null, lines: [] }),
   template: /* HTML */ `
@@ -45,7 +46,9 @@ export const Lab = {
         <button title="One step back (left arrow)" :aria-disabled="!aim" @click="player.stepBy(-1)">Back</button>
         <button title="Right arrow" :aria-disabled="aim >= player.lastStep" @click="player.stepBy(1)">Step</button>
         <button title="Start again with the same seed (R)" :class="{ due }" @click="reset(false)">Reset</button>
-        <button title="Start again in another random world (N)" @click="reset(true)">New seed</button>
+        <button v-if="!run.recorded" title="Start again in another random world (N)" @click="reset(true)">
+          New seed
+        </button>
         <select aria-label="Speed" :value="player.speed" @change="setSpeed">
           <option v-for="speed in speeds" :value="speed">{{ speed }} / s</option>
         </select>
@@ -63,7 +66,12 @@ export const Lab = {
         </div>
         <span class="counter">{{ frame ? counter : "" }}</span>
       </section>
-      <section class="card charts" tabindex="0" aria-label="Charts">
+      <section
+        class="card charts"
+        :class="{ pointed: run.cue && run.cue.pointsAtCharts }"
+        tabindex="0"
+        aria-label="Charts"
+      >
         <Chart
           v-for="(name, k) in view.charts"
           :key="k"
@@ -146,13 +154,14 @@ export const Lab = {
   },
   watch: {
     run(run, old) {
-      if (run.number === old.number) return;
-      const afresh = run.series !== old.series;
+      const [changed, afresh] = [run.number !== old.number, run.series !== old.series];
       if (afresh) Object.assign(this, { frame: null, failed: false });
       if (afresh) Object.assign(this.player, { playing: false });
       if (afresh) this.select(0, null);
-      this.player.load(run, afresh ? 0 : 400);
+      if (changed) this.player.load(run, afresh ? 0 : 400);
+      if (run.cue?.count !== old.cue?.count) return this.follow(changed);
       if (afresh) this.player.wish?.();
+      if (afresh && run.cue) this.fetchTable();
     },
     frame(frame, old) {
       if (!frame) return;
@@ -220,7 +229,9 @@ export const Lab = {
     },
     showLook(inspection) {
       const side = this.run.sides.length > 1 ? `${"AB"[this.selected?.side]} · ` : "";
-      this.board.inspection = inspection && Object.freeze({ ...inspection, title: side + inspection.title });
+      this.board.inspection =
+        inspection &&
+        Object.freeze({ ...inspection, title: side + inspection.title, panels: this.trimmed(inspection.panels) });
       this.board.gone = Boolean(this.selected);
     },
     selectNext(kind, list) {
@@ -246,6 +257,7 @@ export const Lab = {
         k: () =>
           this.selectNext("token", (stage) => [...stage.tokens.values()].flatMap((x) => (x.ended ? [] : [[x.number]]))),
         u: () => this.tool && this.selected && this.picked({ side: this.selected.side, hit: this.selected }),
+        ...(this.run.cue && { pagedown: () => this.turn(1), pageup: () => this.turn(-1) }),
         "+": zoom(1.5),
         "-": zoom(1 / 1.5),
         escape: () => (this.tool ? this.picked(null) : this.select(0, null)),

@@ -41,6 +41,11 @@ def saver(text: str, file: str, content: Any) -> Any:
     return solara.FileDownload(content, file, children=[solara.Button(text, ripple=False)])
 
 
+@vue("inspector", "Inspector")
+def Inspector(desk: str) -> None:
+    """A look inside whatever is selected in the player that has the same `desk`."""
+
+
 @vue("control", "Control")
 def _Control(
     kind: str,

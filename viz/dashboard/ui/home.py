@@ -7,7 +7,8 @@ import solara
 from coordlab.model import MODELS
 from coordlab.viz.dashboard.desk import Desk
 from coordlab.viz.dashboard.ui.elements import Message, tag, upload
-from coordlab.viz.dashboard.ui.model_page import lesson_link, use_channel, use_run
+from coordlab.viz.dashboard.ui.lesson import lesson_link
+from coordlab.viz.dashboard.ui.model_page import use_channel, use_run
 from coordlab.viz.dashboard.viewer import Viewer
 from coordlab.viz.lessons import BUILT_IN, lesson_files
 from coordlab.viz.web import vue

@@ -20,6 +20,7 @@ _WORDS = {
     "add": ("Add an agent", ""),
     "leave": ("Lose a random agent", ""),
     "join": ("Add one with these links", "Links of the newcomer"),
+    "choose": ("Choose for an agent", "The agent and its next action"),
     "rate": ("Set task rate", "New task rate"),
 }
 

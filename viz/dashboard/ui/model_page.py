@@ -1,11 +1,9 @@
 """A model's page: the player, and the tabs beside it."""
 
-import itertools
 import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 
 import solara
 import solara.lab
@@ -13,13 +11,21 @@ import solara.lab
 from coordlab.viz.camera import encoded
 from coordlab.viz.dashboard.desk import Desk
 from coordlab.viz.dashboard.downloads import FILES
+from coordlab.viz.dashboard.guide import Guide
 from coordlab.viz.dashboard.lab import Message as Run
-from coordlab.viz.dashboard.ui import words
-from coordlab.viz.dashboard.ui.elements import Message, Progress, button, saver, tag, use_finished
+from coordlab.viz.dashboard.ui.elements import (
+    Inspector,
+    Message,
+    Progress,
+    button,
+    saver,
+    tag,
+    use_finished,
+)
 from coordlab.viz.dashboard.ui.interventions import TOOL_HINTS, Interventions
+from coordlab.viz.dashboard.ui.lesson import LessonTab, focus
 from coordlab.viz.dashboard.ui.settings import Settings
 from coordlab.viz.dashboard.viewer import Viewer
-from coordlab.viz.lessons import Lesson
 from coordlab.viz.web import vue
 
 _KEYS = {
@@ -32,6 +38,7 @@ _KEYS = {
     "K": "inspect the next token",
     "U": "use the chosen tool on that",
     "+ -": "zoom",
+    "Page ↓ ↑": "next or previous step of a lesson",
     "T": "light or dark",
     "Esc": "let go",
 }
@@ -52,43 +59,19 @@ def _Lab(
     event_tell: Any,
     event_restart: Any,
     event_picked: Any,
+    event_turn: Any,
 ) -> None: ...
-
-
-@vue("inspector", "Inspector")
-def _Inspector(desk: str) -> None: ...
 
 
 @vue("inspector", "Link")
 def _Link(desk: str, event_copied: Any) -> None: ...
 
 
-def lesson_link(name: str, lesson: Lesson, selector: str, *children: Any) -> Any:
-    """It starts to play when it is followed."""
-    return tag(selector, *children, href=f"/{lesson.model}?lesson={quote(name)}", data_play="")
-
-
 def use_run(desk: Desk, visit: int) -> Run:
     """What a player needs to know of the desk's run."""
-    run = desk.state.value.run
-
-    def describe() -> Run:
-        screen, name = desk.screen, desk.lesson_name
-        return {key: value for key, value in run.items() if key != "fields"} | {
-            "step": screen.step,
-            "playing": screen.playing,
-            "speed": screen.speed,
-            "view": {key: getattr(screen, key) for key in desk.usual},
-            "usual": desk.usual,
-            "visit": visit,
-            "pauseAt": desk.lesson and desk.lesson.pause_at,
-            "address": run["address"] + (f"&lesson={quote(name)}" if name else ""),
-            "captions": [words.caption(run, side) for side in range(len(run["sides"]))],
-            "legend": {k: text for each in run["backdrops"] for k, text in each["legend"].items()},
-            "marks": sorted({step for side in run["sides"] for step, _ in side["events"]}),
-        }
-
-    return solara.use_memo(describe, [run["number"]])  # type: ignore[no-any-return]
+    state = desk.state.value
+    changes = [state.run["number"], state.cue]
+    return solara.use_memo(lambda: desk.for_player() | {"visit": visit}, changes)  # type: ignore[no-any-return]
 
 
 def use_channel(viewer: Viewer) -> tuple[Any, Any]:
@@ -116,13 +99,14 @@ def _Player(viewer: Viewer, desk: Desk, visit: int, embedded: bool) -> Any:
             tool=TOOL_HINTS.get(state.tool, ""),
             held=state.held,
             due=state.due,
-            inspecting=state.tab == "Inspect",
+            inspecting=desk.inspecting,
             embedded=embedded,
             event_request=request,
             event_moved=desk.moved,
             event_tell=desk.notice.tell,
             event_restart=desk.restart,
             event_picked=desk.picked,
+            event_turn=desk.turn if isinstance(desk, Guide) else None,
         )
     ]
     return player[0]
@@ -143,36 +127,18 @@ def _ManyRuns(desk: Desk) -> Any:
 
 
 @solara.component
-def _Lesson(desk: Desk) -> Any:
-    lesson, lessons = desk.lesson, desk.session.site.lessons
-    assert lesson
-    with tag("div.lesson") as main:
-        tag("h2", lesson.title)
-        tag("p.question", lesson.question)
-        for heading, text in ("Watch", lesson.watch), ("Try", lesson.try_this):
-            if text:
-                tag("h3", heading)
-                tag("p", text)
-        if lesson.claim:
-            tag("details", tag("summary", "What many runs show"), tag("p", lesson.claim.text))
-        if following := dict(itertools.pairwise(lessons)).get(desk.lesson_name or ""):
-            lesson_link(following, lessons[following], "a", f"Next: {lessons[following].title}")
-    return main
-
-
-@solara.component
 def _Inspect(board: str) -> Any:
     keys = "\n".join(f"{key}\t{meaning}" for key, meaning in _KEYS.items())
     hint = "Click an agent, an edge or a token to look inside."
-    return tag("div", _Inspector(desk=board), tag("p.hint.keys", f"{hint}\n\n{keys}"))
+    return tag("div", Inspector(desk=board), tag("p.hint.keys", f"{hint}\n\n{keys}"))
 
 
 @solara.component
-def _Download(desk: Desk, what: str, side: int) -> Any:
+def _Download(desk: Desk, text: str, ending: str, make: Callable[[], bytes | None]) -> Any:
     run = desk.state.value.run
     anew = [run["number"], desk.notice.state.value]  # Or the button would wait on after a failure.
-    content = solara.use_memo(lambda: partial(desk.download, what, side), anew)
-    return saver(FILES[what], f"{run['model']}-seed{run['seed']}{'-b' * side}.{what}", content)
+    content = solara.use_memo(lambda: partial(make), anew)
+    return saver(text, f"{run['model']}-seed{run['seed']}{ending}", content)
 
 
 @solara.component
@@ -182,7 +148,15 @@ def _Save(desk: Desk, board: str, embedded: bool) -> Any:
     with tag("div") as main:
         for side in range(len(run["sides"])):
             tag("h3", f"{desk.side_name(side)}Download")
-            tag("div.inline", *(_Download(desk, what, side) for what in FILES))
+            with tag("div.inline"):
+                for what, text in FILES.items():
+                    _Download(
+                        desk, text, f"{'-b' * side}.{what}", partial(desk.download, what, side)
+                    )
+        tag("h3", "The whole run")
+        with tag("div.inline"):
+            _Download(desk, "Playable page (HTML)", ".html", desk.as_page)
+        tag("p.hint", "One file that plays this run without a server, for a course site or slides.")
         if finished and many.result:
             saver("Many runs (CSV)", f"{run['model']}-many-runs.csv", many.result.curves)
         if not embedded:
@@ -199,7 +173,7 @@ def _Save(desk: Desk, board: str, embedded: bool) -> Any:
 @solara.component
 def _Sidebar(desk: Desk, board: str, embedded: bool) -> Any:
     tabs: dict[str, Callable[[], Any]] = {
-        **({"Lesson": lambda: _Lesson(desk)} if desk.lesson else {}),
+        **({"Lesson": lambda: LessonTab(desk, board)} if isinstance(desk, Guide) else {}),
         "Settings": lambda: Settings(desk),
         "Inspect": lambda: _Inspect(board),
         "Intervene": lambda: Interventions(desk),
@@ -223,7 +197,10 @@ def _Sidebar(desk: Desk, board: str, embedded: bool) -> Any:
 @solara.component
 def ModelPage(viewer: Viewer, desk: Desk, visit: int = 0, embedded: bool = False) -> Any:
     """`visit` counts the tab's pages. An `embedded` one leaves the address alone."""
-    with tag("main.lab") as main:
+    selector = "main.lab"
+    if isinstance(desk, Guide) and desk.lesson.steps and desk.state.value.tab == "Lesson":
+        selector += f".guided.on-{focus(desk)}"
+    with tag(selector) as main:
         _Player(viewer, desk, visit, embedded)
         _ManyRuns(desk)
         _Sidebar(desk, str(id(viewer)), embedded)

@@ -1,0 +1,64 @@
+"""`coordlab tournament`."""
+
+from pathlib import Path
+
+import click
+
+from coordlab.cli import options, printing
+
+
+@click.command()
+@click.argument("file", type=options.FILE)
+@click.option(
+    "--entries",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    required=True,
+    help="A folder with one Python file for each entry.",
+)
+@click.option(
+    "--out",
+    type=options.FOLDER,
+    required=True,
+    help="The results folder. Repeat the command, and only new or changed entries run.",
+)
+@click.option("--built-in", is_flag=True, help="Add the built-in methods that keep the same rules.")
+@click.option("--retry", is_flag=True, help="Run failed entries again, even if they are unchanged.")
+@click.option("--jobs", type=click.IntRange(1), help="Cores to use; all by default.")
+def tournament(
+    file: Path, entries: Path, out: Path, built_in: bool, retry: bool, jobs: int | None
+) -> None:
+    """Rank a folder of learners or rules on the settings and seeds of a TOML FILE.
+
+    Entries are programs, and run with your rights. This is no sandbox against hostile code.
+    """
+    from coordlab.cli.bars import counting_runs
+    from coordlab.experiments.statistics import shown
+    from coordlab.experiments.storage.writing import write_text
+    from coordlab.experiments.tournament.assignment import load_assignment
+    from coordlab.experiments.tournament.holding import hold
+    from coordlab.viz.templating import fill
+
+    assignment = load_assignment(file)
+    with counting_runs(file.name) as progress:
+        standings = hold(
+            assignment, entries, out, built_in=built_in, retry=retry, jobs=jobs, progress=progress
+        )
+    rows = standings.table.to_dict("records")
+    for row in rows:
+        row["place"] = f"{row['rank']}{'=' * row['tied']}"
+        row["name"] = row["entry"] + " (built in)" * row["built_in"]
+    ranked, failed = ([x for x in rows if bool(x["message"]) == flag] for flag in (False, True))
+    page = fill("ranking.html", **standings._asdict(), ranked=ranked, failed=failed)
+    write_text(out / "ranking.html", page)
+
+    best = "lowest" if assignment.lowest_wins else "highest"
+    printing.say(f"Seed {standings.seed}, mean ± 95% interval, {best} first. = marks a tie.")
+    lines = [(row["name"], row["place"], shown(row["mean"], row["ci95"])) for row in ranked]
+    printing.table([("entry", "rank", assignment.metric), *lines])
+    for row in failed:
+        printing.say(f"{row['name']} has no rank. {row['message']}")
+    if standings.skipped:
+        printing.say(f"Left out, as they are no Python files: {', '.join(standings.skipped)}")
+    printing.say(
+        f"{len(standings.played)} of {len(rows)} entries ran. Page: {out / 'ranking.html'}"
+    )

@@ -1,0 +1,147 @@
+"""An assignment: a sweep file's settings and seeds, and the rules that entries must keep."""
+
+import functools
+import operator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from coordlab.agents import Learner, Rule, Sight
+from coordlab.agents.errors import InputError, naming, unknown
+from coordlab.experiments.experiment import identity
+from coordlab.experiments.sweeps import SweepFile, Values
+from coordlab.model import ModelType, model_type
+from coordlab.model.core.scenario import Scenario
+from coordlab.model.formats.text import read_bytes
+from coordlab.model.formats.toml import MAX_BYTES, read_toml
+
+_MOST_RUNS = 100_000
+_SIGHTS = {str(each.name).lower(): each for each in Sight}
+
+
+class _File(SweepFile):
+    replaces: str = ""
+    best: Literal["highest", "lowest"] | None = None
+    sees: list[str] = ["team_reward", "partners"]
+    seconds: float = Field(30, ge=1, le=86_400)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What every entry faces."""
+
+    name: str
+    model: ModelType
+    slot: str
+    """The parameter that an entry stands in for, such as `learner`."""
+    settings: dict[str, Values]
+    """The other parameters, by each setting's label."""
+    folder: Path
+    """Where the files that the parameters name are looked for."""
+    runs: int
+    seed: int | None
+    metric: str
+    lowest_wins: bool
+    sees: Sight
+    """The most that a learner may ask to see."""
+    seconds: float
+    """The time limit for one run."""
+    rivals: list[str]
+    """The built-in methods that the file asks for."""
+    fingerprint: str
+    """Equal for assignments that give the same runs from the same seed."""
+
+    @property
+    def offered(self) -> dict[str, Any]:
+        """The built-in methods that an entry could be compared with, by name."""
+        return dict(self.model.parameters_type.slots[self.slot])
+
+    @property
+    def base(self) -> type:
+        """The class that an entry must extend."""
+        return Learner if issubclass(next(iter(self.offered.values())), Learner) else Rule
+
+    def objection(self, method: Any) -> str:
+        """Why a method may not take part; empty if it may."""
+        if issubclass(method, Rule):
+            return "A rule may not hand its work to Central." if method.dispatches else ""
+        if not isinstance(method.sees, Sight):
+            return "Its attribute sees must be a Sight, such as Sight.TEAM_REWARD."
+        beyond = method.sees & ~self.sees
+        return f"It asks to see {beyond}. This assignment allows only {self.sees}." * bool(beyond)
+
+    def scenario(self, label: str, method: Any) -> Scenario[Any]:
+        """One setting with this method. A learner that fits only one graph gets that graph."""
+        values = self.settings[label] | {self.slot: method}
+        if self.slot == "learner" and method.forced_graph():
+            values = {name: x for name, x in values.items() if name not in ("graph", "degree")}
+        scenario: Scenario[Any] = self.model.prepare(values, self.folder)
+        return scenario
+
+
+def load_assignment(path: Path) -> Assignment:
+    """Read and check a tournament's file."""
+    content = read_bytes(path, MAX_BYTES)
+    with naming(path):
+        file = _File.parse({"name": path.stem} | read_toml(content))
+        kind = model_type(file.model)
+        slot = _slot(kind, file.replaces)
+        if any(slot in case for case in file.cases):
+            raise InputError(f"each entry is the {slot}, so a case cannot choose one.")
+        named = file.parameters.get(slot, [])
+        rivals = [str(name) for name in (named if isinstance(named, list) else [named])]
+        for name in rivals:
+            if name not in kind.parameters_type.slots[slot]:
+                raise unknown(slot, name, kind.parameters_type.slots[slot])
+        for word in file.sees:
+            if word.lower() not in _SIGHTS:
+                raise unknown("sight", word, _SIGHTS)
+        others = {name: value for name, value in file.parameters.items() if name != slot}
+        file = file.model_copy(update={"parameters": others, "baseline": None})
+        folder = path.parent.resolve()
+        experiment = file.experiment(folder)
+        if not 2 <= experiment.runs <= _MOST_RUNS // len(experiment.cases):
+            raise InputError(f"an entry needs 2 runs or more, and at most {_MOST_RUNS:,} in all.")
+        metric, scenarios = (
+            file.metric or kind.metric_names[0],
+            [x.scenario for x in experiment.cases],
+        )
+        lowest = {kind.is_cost(metric, scenario) for scenario in scenarios}
+        if len(lowest) > 1:
+            raise InputError(f"{metric} is a cost in some settings and a payoff in others.")
+        sees = functools.reduce(
+            operator.or_, (_SIGHTS[x.lower()] for x in file.sees), Sight.NOTHING
+        )
+        return Assignment(
+            file.name,
+            kind,
+            slot,
+            {
+                label: {k: x for k, x in values.items() if k != "name"}
+                for label, values in file.points()
+            },
+            folder,
+            file.runs,
+            file.seed,
+            metric,
+            file.best == "lowest" if file.best else lowest.pop(),
+            sees,
+            file.seconds,
+            list(dict.fromkeys(rivals)),
+            repr((kind.name, slot, file.runs, metric, sees, list(map(identity, scenarios)))),
+        )
+
+
+def _slot(kind: ModelType, wanted: str) -> str:
+    slots = [
+        name
+        for name, offered in kind.parameters_type.slots.items()
+        if all(issubclass(each, Learner | Rule) for each in offered.values())
+    ]
+    if not slots:
+        raise InputError(f"the model {kind.name} has no learner or rule for an entry to replace.")
+    if wanted and wanted not in slots:
+        raise unknown("value of replaces", wanted, slots)
+    return wanted or slots[0]

@@ -1,0 +1,153 @@
+"""One entry, and what happens in the process that plays it."""
+
+import contextlib
+import math
+import multiprocessing
+import os
+import random
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from coordlab.agents import LEARNERS, RULES, Learner
+from coordlab.agents.errors import InputError, described
+from coordlab.experiments.tournament.assignment import Assignment
+from coordlab.experiments.tournament.blindfold import blindfolded
+from coordlab.model import run_seeds
+from coordlab.model.formats.text import as_text
+from coordlab.model.plugins import run_source
+
+MOST_SOURCE_BYTES = 1_000_000
+_MOST_CHARACTERS = 600
+
+
+class Entry(NamedTuple):
+    """A student's file, or with no `file` a built-in method."""
+
+    name: str
+    file: str = ""
+    source: bytes = b""
+
+
+class Ready(NamedTuple):
+    """The process has started, so the clock can."""
+
+
+class Scored(NamedTuple):
+    """One run has ended."""
+
+    value: float
+    sees: str
+
+
+class Failed(NamedTuple):
+    """The entry is out, with a message for its author."""
+
+    message: str
+
+
+def too_slow(assignment: Assignment) -> str:
+    """What to tell the author of an entry that passed the time limit."""
+    return (
+        f"Stopped: one run took more than {assignment.seconds:g} seconds. "
+        "Look for a loop that never ends."
+    )
+
+
+def play(entry: Entry, assignment: Assignment, seed: int, folder: str, referee: Connection) -> None:
+    """In a new process, make all of an entry's runs, and report each to the referee."""
+    _isolate(folder)
+    watch = _Watch(entry, assignment, referee)
+    referee.send(Ready())
+    watch.start()
+    where = ""
+    try:
+        for label, run_seed in _runs(assignment, seed):
+            watch.began, where = time.monotonic(), ""
+            random.seed(run_seed)  # For an entry that draws from Python's or NumPy's own generator.
+            np.random.seed(run_seed % 2**32)
+            method = _method(entry, assignment)  # Loaded anew, so that no run learns from another.
+            scenario = assignment.scenario(label, method)
+            where = f" (seed {run_seed}" + f", {label}" * (len(assignment.settings) > 1) + ")"
+            model = assignment.model(setup=scenario, run_seed=run_seed)
+            model.run_model()
+            value = model.metrics()[assignment.metric]
+            if value is None or not math.isfinite(value):
+                raise InputError(f"The run gave no {assignment.metric}.")
+            referee.send(Scored(float(value), str(method.sees)))
+    except BaseException as error:  # An entry may even call exit().
+        place = _place(entry, traceback.extract_tb(error.__traceback__))
+        referee.send(Failed(f"{place}{described(error)[:_MOST_CHARACTERS]}{where}"))
+
+
+def _runs(assignment: Assignment, seed: int) -> Iterator[tuple[str, int]]:
+    seeds = run_seeds(seed, 0, assignment.runs).tolist()
+    return ((label, each) for label in assignment.settings for each in seeds)
+
+
+def _isolate(folder: str) -> None:
+    """Whatever an entry prints or writes goes nowhere, and it gets one core."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The referee hears Ctrl-C, and ends us.
+    os.chdir(folder)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(nowhere, stream)
+    threadpool_limits(1)
+
+
+def _method(entry: Entry, assignment: Assignment) -> Any:
+    if not entry.file:
+        return assignment.offered[entry.name]
+    with LEARNERS.diverted() as learners, RULES.diverted() as rules:
+        module = run_source("entry", entry.file, as_text(entry.source, MOST_SOURCE_BYTES))
+    base = assignment.base
+    own = {x for x in vars(module).values() if isinstance(x, type) and x.__module__ == "entry"}
+    found = {x for x in {*learners, *rules} or own if issubclass(x, base)}
+    if not (learners or rules):  # With none registered, a class that others extend only helps them.
+        found = {x for x in found if not own.intersection(x.__subclasses__())}
+    if len(found) != 1:
+        names = ", ".join(sorted(each.__name__ for each in found)) or "none"
+        raise InputError(
+            f"An entry needs exactly one class that extends {base.__name__}. This file has {names}."
+        )
+    (method,) = found
+    if objection := assignment.objection(method):
+        raise InputError(objection)
+    if issubclass(method, Learner):
+        return blindfolded(method, entry.name)
+    method.name = entry.name  # type: ignore[attr-defined]
+    return method
+
+
+def _place(entry: Entry, frames: traceback.StackSummary) -> str:
+    """The last line of the student's own file that was running, if any was."""
+    lines = [frame.lineno for frame in frames if frame.filename == entry.file]
+    return f"{entry.file}, line {lines[-1]}: " if lines else ""
+
+
+class _Watch(threading.Thread):
+    """Says where a run is stuck, and ends the process then, or when the referee has gone."""
+
+    def __init__(self, entry: Entry, assignment: Assignment, referee: Connection) -> None:
+        super().__init__(daemon=True)
+        self.entry, self.assignment, self.referee = entry, assignment, referee
+        self.began = time.monotonic()
+
+    def run(self) -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        while parent.is_alive() and time.monotonic() - self.began < self.assignment.seconds:
+            parent.join(0.2)
+        frame = sys._current_frames()[threading.main_thread().ident or 0]
+        with contextlib.suppress(OSError):
+            place = _place(self.entry, traceback.extract_stack(frame))
+            self.referee.send(Failed(place + too_slow(self.assignment)))
+        os._exit(1)

@@ -1,0 +1,64 @@
+"""Put entries in order, with intervals, and mark those that the runs cannot tell apart."""
+
+import itertools
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from coordlab.experiments.statistics import LEVEL, Estimate, Reals, adjusted, paired_p_value
+from coordlab.experiments.tournament.assignment import Assignment
+from coordlab.experiments.tournament.entry import Entry
+from coordlab.experiments.tournament.referee import Outcome
+
+_COLUMNS = ["rank", "entry", "tied", "mean", "ci95", "runs", "built_in", "sees", "message"]
+
+
+def ranking(outcomes: Mapping[Entry, Outcome], assignment: Assignment) -> pd.DataFrame:
+    """Best first, and then the entries that failed.
+
+    An entry's score on a seed is its mean over the settings. It shares the rank of the entry above
+    it unless it is surely worse than the first entry with that rank.
+    """
+    scores = {
+        entry: np.reshape(outcome.scores, (len(assignment.settings), -1))
+        for entry, outcome in outcomes.items()
+        if not outcome.message
+    }
+    sign = 1 if assignment.lowest_wins else -1
+    order = sorted(scores, key=lambda entry: (sign * scores[entry].mean(), entry.name))
+    ranks = _ranks([scores[entry].mean(0) for entry in order])
+    rows = []
+    for entry, rank in zip(order, ranks, strict=True):
+        row = {"rank": rank, "tied": ranks.count(rank) > 1} | Estimate.of(
+            scores[entry].mean(0)
+        )._asdict()
+        for label, own in zip(assignment.settings, scores[entry], strict=True):
+            row[f"mean [{label}]"], row[f"ci95 [{label}]"], _ = Estimate.of(own)
+        rows.append(row | _about(entry, outcomes[entry]))
+    rows += [{"tied": False, "runs": 0} | _about(x, y) for x, y in outcomes.items() if y.message]
+    several = assignment.settings if len(assignment.settings) > 1 else {}
+    columns = _COLUMNS + [f"{name} [{label}]" for label in several for name in ("mean", "ci95")]
+    return pd.DataFrame(rows, columns=columns).astype({"rank": "Int64"})
+
+
+def _about(entry: Entry, outcome: Outcome) -> dict[str, object]:
+    return {
+        "entry": entry.name,
+        "built_in": not entry.file,
+        "sees": outcome.sees,
+        "message": outcome.message,
+    }
+
+
+def _ranks(scores: list[Reals]) -> list[int]:
+    """For scores that are in order. The paired tests are corrected for the number of all pairs."""
+    pairs = list(itertools.combinations(range(len(scores)), 2))
+    p_values = adjusted([paired_p_value(scores[i] - scores[j]) for i, j in pairs])
+    apart = dict(zip(pairs, p_values < LEVEL, strict=True))
+    ranks, first = [], 0
+    for place in range(len(scores)):
+        if place and apart[first, place]:
+            first = place
+        ranks.append(first + 1)
+    return ranks

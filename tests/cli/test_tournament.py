@@ -1,0 +1,172 @@
+"""A broken entry costs only itself, and the others get the rank that they earn."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from coordlab.cli.main import main
+from coordlab.experiments.tournament.ranking import _ranks
+
+CLIMBING = """model = "coordination"
+runs = 8
+seed = 1
+steps = 5
+{}
+[parameters]
+problem = "climbing"
+"""
+FIXED = """from coordlab.agents import *
+
+@register_learner("ljal")
+class Mine(Learner):
+    {}
+    def forget(self): pass
+    def learn(self, *_): pass
+    def choose(self, temperature, draw):
+        {}
+"""
+
+
+def learner(body, declared=""):
+    return FIXED.format(declared, body)
+
+
+@pytest.fixture
+def hold(tmp_path):
+    """Write these entries and hold the tournament. Gives the ranking by entry, and the output."""
+
+    def run(entries, *options, file=None, status=0):
+        (tmp_path / "in").mkdir(exist_ok=True)
+        (tmp_path / "t.toml").write_text(file or CLIMBING.format(""))
+        for name, code in entries.items():
+            (tmp_path / "in" / name).write_bytes(code if isinstance(code, bytes) else code.encode())
+        places = [tmp_path / "t.toml", "--entries", tmp_path / "in", "--out", tmp_path / "out"]
+        words = ["tournament", *map(str, places), *options]
+        result = CliRunner().invoke(main, words, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        table = None if status else pd.read_csv(tmp_path / "out/ranking.csv", index_col="entry")
+        return table, result.output
+
+    return run
+
+
+def test_entries_of_one_name_are_ranked_by_file_and_equals_tie(hold, tmp_path):
+    entries = {"c.py": learner("return 2"), "a.py": learner("return 0"), "notes.txt": ""}
+    entries["b <i>.py"] = learner("return 1  # é").replace("\n", "\r\n").encode("utf-16")
+    entries["=b.py"] = learner("print('Hi'); return 1").replace('@register_learner("ljal")', "")
+    table, said = hold(entries | {"._a.py": b"\0"})
+    assert table[["rank", "tied", "mean"]].to_records().tolist() == [
+        ("a", 1, False, 11),
+        ("'=b", 2, True, 7),
+        ("b <i>", 2, True, 7),
+        ("c", 4, False, 5),
+    ]
+    assert "no Python files: notes.txt" in said
+    assert "Hi" not in said
+    assert "b &lt;i&gt;" in (tmp_path / "out/ranking.html").read_text()
+    table, _ = hold({}, file=CLIMBING.format('metric = "regret"'))
+    assert table["mean"].tolist() == [0, 5 * 4, 5 * 4, 5 * 6]
+
+
+BROKEN = {
+    "syntax": (learner("return ("), r"SyntaxError.*syntax.py, line 9"),
+    "raises": (learner("return 1 // 0"), r"raises.py, line 9: ZeroDivisionError.*seed 1"),
+    "loops": (learner("while True: print(1)"), r"loops.py, line 9: .*more than 3 seconds"),
+    "hangs": ("import re\nre.match('(a+)+b', 'a' * 99)", r"more than 3 seconds"),
+    "exits": (learner("exit()"), r"exits.py, line 9: SystemExit"),
+    "dies": (learner("import os; os._exit(0)"), r"ended without a result"),
+    "asks": (learner("return int(input())"), r"EOFError"),
+    "peeks": (learner("return self.model.problem"), r"self.model.problem is hidden"),
+    "early": (learner("return 0", "team = classmethod(lambda c, m, b: m.game)"), r"game is hidden"),
+    "greedy": (learner("return 0", "sees = Sight.TABLES"), r"asks to see its own tables"),
+    "empty": ("", r"exactly one class that extends Learner. This file has none"),
+    "huge": ("#" * 1_100_000, r"larger than the limit of 1 MB"),
+}
+
+
+@pytest.mark.slow
+def test_each_broken_entry_gets_a_message_and_spares_the_rest(hold, tmp_path):
+    entries = {f"{name}.py": code for name, (code, _) in BROKEN.items()}
+    fine = learner("return self.model.steps * self.random.randrange(1)")
+    table, _ = hold(entries | {"z.py": fine}, file=CLIMBING.format("seconds = 3"))
+    assert table["rank"].dropna().to_dict() == {"z": 1}
+    assert table.index[0] == "z"
+    for name, (_, message) in BROKEN.items():
+        assert re.search(message, table.loc[name, "message"]), name
+        assert str(tmp_path) not in table.loc[name, "message"]
+
+
+def test_a_resubmission_reruns_only_itself(hold, tmp_path):
+    unseeded = CLIMBING.format("").replace("seed = 1", "")
+    chancy = learner("import random; return random.randrange(3)")
+    first, said = hold({"a.py": chancy, "b.py": "(", "c.py": chancy}, file=unseeded)
+    assert "3 of 3 entries ran" in said
+    assert first.loc["a", "mean"] == first.loc["c", "mean"]
+    assert "0 of 3 entries ran" in hold({}, file=unseeded)[1]
+    assert "1 of 3 entries ran" in hold({}, "--retry", file=unseeded)[1]
+    (tmp_path / "in/c.py").unlink()
+    second, said = hold({"b.py": learner("return 0")}, file=unseeded)
+    assert "1 of 2 entries ran" in said
+    assert second["mean"].to_dict() == {"b": 11, "a": first.loc["a", "mean"]}
+    assert "2 of 2 entries ran" in hold({}, file=unseeded + "noise = 1")[1]
+
+
+def test_no_run_learns_from_the_one_before(hold):
+    counting = learner("self.seen.append(1); return 2 * (len(self.seen) > 10)", "seen = []")
+    assert hold({"a.py": counting})[0].loc["a", "mean"] == 11
+
+
+@pytest.mark.slow
+def test_rules_meet_the_built_in_ones_but_not_central(hold):
+    file = 'model = "task-network"\nruns = 2\nseed = 1\nsteps = 150\n[parameters]\nn_agents = 10'
+    idle = "from coordlab.agents import Rule\nclass Idle(Rule):\n  def take_turn(self, a): pass\n"
+    entries = {"idle.py": idle, "boss.py": idle + "  dispatches = True"}
+    table, _ = hold(entries, "--built-in", file=file)
+    assert table.loc["idle", "mean"] == table.loc["static", "mean"]
+    assert "central" not in table.index
+    assert "Central" in table.loc["boss", "message"]
+
+
+def test_a_learner_can_choose_skills_and_scores_as_it_does_outside(hold):
+    file = 'model = "workshop"\nreplaces = "learning"\nruns = 2\nsteps = 100\n'
+    file += '[parameters]\nlearning = "ljal"'
+    same = "from coordlab.agents import LEARNERS\nclass Same(LEARNERS['ljal']): pass"
+    peeks = learner("return self.briefing.holders[0].model")
+    table, _ = hold({"same.py": same, "peeks.py": peeks}, file=file)
+    assert table.loc["same", "mean"] == table.loc["ljal", "mean"]
+    assert "no attribute 'model'" in table.loc["peeks", "message"]
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        (CLIMBING.format('sees = ["tabels"]'), "Did you mean 'tables'"),
+        (CLIMBING.format('replaces = "adaptation"'), "value of replaces"),
+        (CLIMBING.format("").replace("runs = 8", "runs = 1"), "2 runs or more"),
+        (CLIMBING.format("") + 'learner = "nobody"', "Unknown learner"),
+        (
+            'model = "coordination"\nmetric = "regret"\n[parameters]\nn_agents = 14',
+            "gives no regret",
+        ),
+    ],
+)
+def test_a_faulty_assignment_is_refused(hold, file, message):
+    assert message in hold({"a.py": learner("return 0")}, file=file, status=2)[1]
+
+
+def test_an_empty_folder_and_a_strangers_ranking_are_refused(hold, tmp_path):
+    assert "holds no Python file" in hold({}, status=2)[1]
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/ranking.csv").write_text("mine")
+    assert "no tournament wrote" in hold({"a.py": ""}, status=2)[1]
+    assert (tmp_path / "out/ranking.csv").read_text() == "mine"
+
+
+def test_a_tie_does_not_spread_down_a_chain_of_small_gaps():
+    noise = np.random.default_rng(0).normal(size=(30, 40))
+    ranks = _ranks([row - row.mean() - 0.2 * k for k, row in enumerate(noise)])
+    assert ranks[:2] == [1, 1]
+    assert len(set(ranks)) > 4

@@ -1,0 +1,132 @@
+"""A desk with a lesson on it, which leads the student from step to step."""
+
+from dataclasses import replace
+from typing import NamedTuple
+from urllib.parse import quote
+
+from coordlab.viz.dashboard.background import Background
+from coordlab.viz.dashboard.desk import Desk, Notice, State, telling
+from coordlab.viz.dashboard.lab import Message
+from coordlab.viz.dashboard.session import Session
+from coordlab.viz.dashboard.turns import Turns
+from coordlab.viz.lessons import Lesson, Scene
+
+
+class Prediction(NamedTuple):
+    """The outcome that the student chose, and the runs that will tell."""
+
+    outcome: str
+    runs: Background
+
+
+class Guide(Desk):
+    """`name` is the lesson's in links, or None for one from a file. `place` counts steps from 0."""
+
+    def __init__(
+        self,
+        session: Session,
+        turns: Turns,
+        notice: Notice,
+        described: Message,
+        lesson: Lesson,
+        name: str | None,
+        place: int,
+    ) -> None:
+        super().__init__(session, turns, notice, described)
+        self.lesson, self.name, self.place = lesson, name, place
+        self._prediction: Prediction | None = None
+        self._own_run: int | None = None
+        """The session's run, if it is known to be just as the present step has it."""
+        self.screen.speed = self.scene.speed or self.screen.speed
+        self.update(tab="Lesson")
+
+    @property
+    def scene(self) -> Scene:
+        """The present step."""
+        return self.lesson.scenes[self.place]
+
+    @property
+    def _side(self) -> int:
+        """The one that the step is about, unless the student has taken side B away."""
+        return min("AB".index(self.scene.step.side), len(self.now.run["sides"]) - 1)
+
+    @property
+    def prediction(self) -> Prediction | None:
+        """The student's for this step, unless the run has changed since."""
+        made = self._prediction
+        return made if made and made.runs is self.now.many else None
+
+    @property
+    def inspecting(self) -> bool:
+        return super().inspecting or (self.now.tab == "Lesson" and bool(self.lesson.steps))
+
+    def for_player(self) -> Message:
+        run, step = super().for_player(), self.scene.step
+        side, selected = self._side, step.selection
+        address = f"&lesson={quote(self.name)}" if self.name else ""
+        address += f"&lesson.step={self.place + 1}" if self.place else ""
+        cue = {
+            "count": self.now.cue,
+            "side": side,
+            "select": selected and {"kind": selected[0], "numbers": selected[1]},
+            "panels": step.panels,
+            "players": step.players,
+            "pointsAtCharts": bool(step.charts),
+        }
+        return run | {"address": run["address"] + address, "pauseAt": self.scene.until, "cue": cue}
+
+    def begin(self, view: Message, play: bool) -> None:
+        """Before the player starts: show the present step, with a link's choices on top."""
+        self._show(self.now.run, bool(self.scene.until) if self.lesson.steps else play, view)
+
+    def _show(self, run: Message, play: bool, view: Message) -> None:
+        scene, step = self.scene, self.scene.step
+        own = {"layout": step.layout, "shown": step.reveal, "charts": step.charts}
+        waits = step.claim is not None and self._prediction is None  # Play would give it away.
+        self._arrange(
+            run, scene.start, play and not waits, own | {k: x for k, x in view.items() if x}
+        )
+        self.screen.speed = scene.speed or run["speed"]
+
+    @telling
+    def turn(self, count: int) -> None:
+        """Go so many steps on, or back. With 0, show the present step again."""
+        place = self.place + count
+        if not 0 <= place < len(self.lesson.steps):
+            return
+        state = replace(self._as_in(self.lesson.scenes[place]), many=None)
+        self.session.cancel("bands")
+        self.place, self._prediction = place, None
+        self._cue(state)
+
+    @telling
+    def predict(self, outcome: str) -> None:
+        """Note the student's choice, and start the runs that answer it."""
+        if claim := self.scene.step.claim:
+            state = self._as_in(self.scene)
+            self.state.set(state)
+            runs = self.session.many_runs(claim)
+            self._prediction = Prediction(outcome, runs)
+            self._cue(replace(state, many=runs))
+
+    def _as_in(self, scene: Scene) -> State:
+        """The page with the run that a step describes, whatever the student has changed."""
+        if (
+            self._own_run == self.session.run
+            and scene.sides == self.scene.sides
+            and not self.now.due
+        ):
+            return self.now
+        state = self._start(scene.sides, self.lesson.seed)
+        self._own_run = self.session.run
+        return state
+
+    def _cue(self, state: State) -> None:
+        self.notice.tell()
+        self._show(state.run, bool(self.scene.until), {})
+        self.state.set(replace(state, cue=state.cue + 1, tab="Lesson", tool="", held=None))
+
+    @telling
+    def play_by_hand(self, action: str) -> None:
+        """Make one play, in which the student chooses for the first of the step's two players."""
+        self._make(f"choose #{self.scene.step.players[0]} {action}", self._side, then=1)

@@ -1,0 +1,103 @@
+"""The Lesson tab: one step at a time, with what it points at."""
+
+import itertools
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+import solara
+
+from coordlab.viz.claims import Claim
+from coordlab.viz.dashboard.guide import Guide, Prediction
+from coordlab.viz.dashboard.ui.elements import Inspector, Progress, button, tag, use_finished
+from coordlab.viz.lessons import Lesson
+from coordlab.viz.web import vue
+
+
+@vue("inspector", "Payoffs")
+def _Payoffs(desk: str, by_hand: bool, event_chose: Any) -> None: ...
+
+
+def lesson_link(name: str, lesson: Lesson, selector: str, *children: Any) -> Any:
+    """A link that opens a lesson, and lets it play."""
+    return tag(selector, *children, href=f"/{lesson.model}?lesson={quote(name)}", data_play="")
+
+
+def focus(guide: Guide) -> str:
+    """What a small screen must show beside the text: a `chart`, `game`, `panel` or `graph`."""
+    step = guide.scene.step
+    if step.claim or step.charts:
+        return "chart"
+    return "game" if step.payoffs else "panel" if step.select else "graph"
+
+
+def _answer(claim: Claim, made: Prediction) -> list[Any]:
+    if not (found := made.runs.result):
+        return [tag("p", made.runs.error)]
+    if found.outcome is None:
+        verdict = "These runs cannot tell."
+    elif found.outcome == made.outcome:
+        verdict = "You were right."
+    else:
+        verdict = f"The runs say: {claim.outcomes[found.outcome]}."
+    why = claim.text if found.holds else "The runs do not bear out what this lesson claims."
+    return [tag("p", tag("b", verdict), f" {why}"), tag("p.hint", found.verdict)]
+
+
+@solara.component
+def _Prediction(guide: Guide, claim: Claim, made: Prediction | None) -> Any:
+    finished = use_finished(made and made.runs)
+    with tag("div.prediction") as main:
+        with tag("div.inline", role="group", aria_label="Your prediction"):
+            for outcome, words in claim.outcomes.items():
+                chosen, failed = bool(made and made.outcome == outcome), made and made.runs.error
+                choose = partial(guide.predict, outcome)
+                button(words, choose, disabled=bool(made and not failed), pressed=chosen)
+        if made and not finished:
+            Progress(made.runs)
+        tag("div.answer", *(_answer(claim, made) if made and finished else ()), role="status")
+    return main
+
+
+@solara.component
+def _Pager(guide: Guide, place: int) -> Any:
+    count = len(guide.lesson.steps)
+    with tag("div.pager") as main:
+        button("Previous", partial(guide.turn, -1), disabled=not place)
+        tag("span", f"{place + 1} of {count}")
+        button("Again", partial(guide.turn, 0))
+        button("Next", partial(guide.turn, 1), "lead", disabled=place + 1 == count)
+    return main
+
+
+@solara.component
+def LessonTab(guide: Guide, board: str) -> Any:
+    """`board` is the name under which the player shares what is selected."""
+    lesson, lessons, step = guide.lesson, guide.session.site.lessons, guide.scene.step
+    cue, is_last = guide.state.value.cue, guide.place + 1 == len(lesson.scenes)
+    with tag("div.lesson") as main:
+        if lesson.steps:
+            _Pager(guide, guide.place)
+        tag("h2.later" if guide.place else "h2", lesson.title)
+        with tag("div", aria_live="polite"):
+            if not guide.place:
+                tag("p.question", lesson.question)
+            if lesson.watch and not guide.place:
+                tag("h3", "Watch")
+                tag("p", lesson.watch)
+            tag("p.text", step.text)
+        if step.claim:
+            _Prediction(guide, step.claim, guide.prediction).key(f"claim {guide.place}")
+        if step.payoffs:
+            table = _Payoffs(desk=board, by_hand=step.by_hand, event_chose=guide.play_by_hand)
+            table.key(f"payoffs {cue}")
+        if lesson.steps:
+            Inspector(desk=board).key("inspector")
+        if is_last and lesson.try_this:
+            tag("h3", "Try")
+            tag("p", lesson.try_this)
+        if is_last and lesson.claim:
+            tag("details", tag("summary", "What many runs show"), tag("p", lesson.claim.text))
+        if is_last and (name := dict(itertools.pairwise(lessons)).get(guide.name or "")):
+            lesson_link(name, lessons[name], "a.onward", f"Next lesson: {lessons[name].title}")
+    return main

@@ -1,0 +1,19 @@
+"""Fill the HTML templates. Every value is escaped, so users' text stays text."""
+
+from typing import Any
+
+import jinja2
+
+from coordlab.experiments.statistics import shown
+
+
+def fill(template: str, **values: Any) -> str:
+    """A page from one of the templates."""
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("coordlab.viz"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return pages.get_template(template).render(shown=shown, **values)

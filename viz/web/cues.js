@@ -1,0 +1,57 @@
+// How the player follows a lesson. A cue comes with the run, which says where to be and how to look.
+const isNamed = (text, names) => names.some((name) => text.includes(name));
+
+export const Cued = {
+  mounted() {
+    if (this.run.cue) this.point();
+  },
+  watch: {
+    // The table of the step's two players, with the cell of their last play marked.
+    payoffs(payoffs) {
+      this.board.payoffs = payoffs;
+    },
+  },
+  data: () => ({ table: null, cued: null }),
+  computed: {
+    payoffs() {
+      const { side, players } = this.run.cue ?? {};
+      const nodes = this.frame?.pictures[side]?.nodes ?? [];
+      const mark = players?.map((player) => nodes.find(([number]) => number === player)?.[1] ?? null);
+      return this.table && Object.freeze({ ...this.table, mark, players });
+    },
+  },
+  methods: {
+    // `loaded` says that the player is on its way to the run's step already.
+    follow(loaded) {
+      const { player, run } = this;
+      this.view = structuredClone(run.view);
+      Object.assign(player, { speed: run.speed, pauseAt: run.pauseAt, playing: false, wish: null });
+      this.point();
+      if (!loaded) player.go(run.step, 0);
+      if (run.playing) player.play();
+      for (const each of this.$el.closest(".coordlab").querySelectorAll(".page, .tab-body")) each.scrollTop = 0;
+    },
+    point() {
+      const { side, select } = this.run.cue;
+      this.select(side, select && { ...select, near: select.kind === "agent" && select.numbers[0] });
+      this.cued = this.player.target;
+      this.fetchTable();
+    },
+    async fetchTable() {
+      const { run } = this;
+      const { side, players } = run.cue;
+      const target = [side, "edge", players];
+      const look = players.length && (await this.call("inspect", { step: run.step, target }).catch(this.fail));
+      if (run === this.run) this.table = look?.panels?.find(({ kind }) => kind === "heatmap") ?? null;
+    },
+    // Of what the lesson selected, only the panels and facts that it names.
+    trimmed(panels) {
+      const names = this.cued === this.player.target ? (this.run.cue?.panels ?? []) : [];
+      return panels.flatMap((panel) => {
+        if (!names.length || isNamed(panel.title, names)) return [panel];
+        const rows = panel.kind === "facts" ? panel.rows.filter(([name]) => isNamed(name, names)) : [];
+        return rows.length ? [{ ...panel, rows }] : [];
+      });
+    },
+  },
+};

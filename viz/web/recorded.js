@@ -1,0 +1,41 @@
+// The dashboard's player on a page of its own, where a recording answers in place of the server.
+import { Lab } from "coordlab/lab";
+
+// `address` holds the recording, as compressed JSON.
+export async function show(Vue, place, address) {
+  const packed = (await fetch(address)).body.pipeThrough(new DecompressionStream("gzip"));
+  const { run, bands, every, frames, structures, rows } = await new Response(packed).json();
+  const last = frames.at(-1).about.step;
+
+  const frameOf = (step) => {
+    const { sides, about } = step >= last ? frames.at(-1) : frames[Math.floor(step / every)];
+    return { sides, about: { ...about, step: Math.min(step, last), last } };
+  };
+  const answer = ({ steps, rows: known }) => ({
+    frames: steps.map(frameOf),
+    structures,
+    rows: rows.map((all, side) => all.slice(known[side])),
+  });
+
+  const [theme, dark] = [Vue.observable({ dark: false }), matchMedia("(prefers-color-scheme: dark)")];
+  dark.onchange = () => document.body.classList.toggle("theme--dark", (theme.dark = dark.matches));
+  dark.onchange();
+  Vue.prototype.$vuetify = { theme };
+
+  const nothing = () => {};
+  const { $el } = new Vue({
+    el: place,
+    extends: Lab,
+    data: { run: { ...run, lastStep: last, recorded: true }, bands, desk: "", tool: "", due: false, embedded: true },
+    methods: {
+      call: async (name, args) => (args.steps ? answer(args) : null),
+      restart() {
+        this.player.seek(0);
+      },
+      moved: nothing,
+      picked: nothing,
+      tell: nothing,
+    },
+  });
+  if (window === window.top) $el.closest(".coordlab").focus(); // Among slides, the keys are theirs until a click.
+}
