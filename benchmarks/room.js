@@ -56,7 +56,7 @@ window.Student = class {
     const shown = [];
     const show = ({ step, pictures }) =>
       shown.push({ step, time: performance.now(), agents: pictures[0].nodes.length });
-    const player = Object.assign(new Player(call, show, console.error), { speed: run.speed, pauseAt: run.pauseAt });
+    const player = Object.assign(new Player(call, show, console.error), { speed: run.speed });
     player.load(run, 0);
     player.play();
     while (!shown.length) await sleep(20);

@@ -9,9 +9,11 @@ import pytest
 from click.testing import CliRunner
 
 from coordlab.cli.main import main
+from coordlab.viz.lessons import read_lesson
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 PROGRAMS = [
     code
     for page in PAGES
@@ -28,17 +30,18 @@ def test_a_program_in_the_docs_runs(code, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        path = page.parent / target
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in headings]
 
 
 def commands():
-    """Every `coordlab` line but the cluster's, which `test_cluster.py` follows."""
-    text = "".join(page.read_text(encoding="utf-8") for page in PAGES).replace("\\\n", "")
+    """Every `coordlab` line but the tutorial's, and the cluster's, which `test_cluster.py` runs."""
+    pages = [page for page in PAGES if page != TUTORIAL]
+    text = "".join(page.read_text(encoding="utf-8") for page in pages).replace("\\\n", "")
     lines = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
     found = re.findall(r"^(?:.* run )?coordlab\b(.*)", lines, re.MULTILINE)
     return sorted({line.strip() for line in found if "SCHEDULER" not in line})
@@ -60,6 +63,31 @@ def test_a_command_in_the_docs_runs(line, tmp_path, monkeypatch):
     result = CliRunner().invoke(main, shlex.split(line, comments=True), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     assert result.stdout
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path, monkeypatch):
+    """Its first block installs, as `.ci/run` does, and its second serves the dashboard."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```(\w+)\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL)
+    printed = ""
+    for kind, text in blocks[2:]:
+        if kind == "sh":
+            result = CliRunner().invoke(main, shlex.split(text)[1:], catch_exceptions=False)
+            assert result.exit_code == 0, result.output
+            printed = result.stdout
+        else:
+            assert text in (
+                printed if kind == "text" else Path("examples/sweeps/first.toml").read_text()
+            )
+    for name in "first.png", "run.html", "first/report.html", "first/runs.csv":
+        assert (tmp_path / "results" / name).stat().st_size > 1000
+
+
+def test_the_teachers_guide_shows_a_lesson_whose_claim_holds(tmp_path):
+    page = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
+    (text,) = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    assert read_lesson("mine.toml", text.encode()).check(tmp_path, jobs=1)
 
 
 def test_the_model_page_marks_our_reading_of_the_candidates():

@@ -13,8 +13,9 @@ from coordlab.model import InputError, ModelType, model_type
 from coordlab.model.core.parameters import Plain, Spec, checked_seed
 from coordlab.model.formats.text import read_bytes
 from coordlab.model.formats.toml import MAX_BYTES, read_toml
-from coordlab.viz import palette
+from coordlab.viz import palette, pens
 from coordlab.viz.claims import Claim
+from coordlab.viz.layout import modes
 
 BUILT_IN = Path(__file__).with_name("lesson_files")
 _MOST_STEPS = 30
@@ -122,10 +123,29 @@ class Lesson(Spec):
         made = [(self.claim, self.sides), *((x.step.claim, x.sides) for x in self.scenes)]
         return [(claim, sides) for claim, sides in made if claim]
 
+    def check_pointers(self) -> None:
+        """Refuse a step that points at a chart, a layout or a game that its run does not have."""
+        kind = model_type(self.model)
+        for number, (step, sides, *_) in enumerate(self.scenes, 1):
+            if not (step.charts or step.layout or step.payoffs):
+                continue
+            models = [kind(setup=kind.prepare(side, None), run_seed=self.seed) for side in sides]
+            with naming(f"step {number}"):
+                for what, names, offered in (
+                    ("chart", step.charts, pens.charts(models)),
+                    ("layout", [step.layout] * bool(step.layout), modes(models[0])),
+                ):
+                    if strange := [name for name in names if name not in offered]:
+                        raise unknown(what, strange[0], offered)
+                look = models["AB".index(step.side)].inspect("edge", step.players)
+                if step.payoffs and not (look and any("mark" in x for x in look["panels"])):
+                    raise InputError(f"the agents {step.payoffs} share no table of payoffs.")
+
     def check(self, out: str | Path, **options: Any) -> bool:
         """Test every claim on many seeds, and tell whether all hold. Runs are stored in `out`."""
         if not self.claims:
             raise InputError(f"The lesson {self.title!r} makes no claim.")
+        self.check_pointers()
         prepare, verdicts = model_type(self.model).prepare, []
         for number, (claim, sides) in enumerate(self.claims, 1):
             cases = [Case("AB"[k], prepare(x), 0 if k else None) for k, x in enumerate(sides)]

@@ -133,7 +133,7 @@ def visit(browser, server):
     faults, contexts = [], []
 
     def keep_local(route):
-        if route.request.url.startswith(("http://127.0.0.1:", "http://127.0.0.2:")):
+        if route.request.url.startswith(("http://127.0.0.1:", "http://127.0.0.2:", "file:")):
             return route.continue_()
         faults.append(route.request.url)
         return route.abort()
@@ -148,7 +148,7 @@ def visit(browser, server):
         if not cut_off:  # The browser itself complains when it cannot reach the server.
             page.on("console", lambda said: said.type == "error" and faults.append(said.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.goto(address if address.startswith("http") else server + address)
+        page.goto(server + address if address.startswith("/") else address)
         page.wait_for_selector(ready)
         return Viewer(page)
 

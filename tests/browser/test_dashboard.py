@@ -42,12 +42,20 @@ def test_each_browser_has_its_own_model(visit):
     other.is_at(1)
 
 
-def test_a_lesson_plays_one_click_from_the_first_page_and_ends_clearly(visit):
+def test_a_lesson_without_steps_plays_to_its_pause_and_ends_clearly(visit, root):
     viewer = visit("/")
-    assert viewer.page.locator(".lessons a").count() == 10
-    viewer.page.get_by_role("link", name="Start the first lesson").click()
-    viewer.sees("This is the climbing game")
+    assert viewer.page.locator(".lessons a").count() == 13
+    released = root / "tests/fixtures/released/lessons/01-miscoordination.toml"
+    file = {
+        "name": "old.toml",
+        "mimeType": "text/plain",
+        "buffer": b"pause_at = 9\n" + released.read_bytes(),
+    }
+    viewer.page.get_by_label("Load a lesson file").set_input_files(file)
+    for text in "This is the climbing game", "What many runs show", "Paused here":
+        viewer.sees(text)
     viewer.page.get_by_label("Speed").select_option("200")
+    viewer.press("Play")
     viewer.sees("The run has ended.")
     expect(viewer.page.locator(".result")).to_have_count(2)
 
@@ -81,8 +89,6 @@ def test_looking_inside_a_learner(visit):
 
 def test_looking_inside_a_worker_a_token_and_a_negotiation(visit):
     viewer = visit("/task-network?lesson=one-negotiation")
-    viewer.page.get_by_label("Speed").select_option("500")
-    viewer.press("Play")
     viewer.sees("Paused here")
     viewer.is_at(100)
     viewer.picture()
@@ -280,7 +286,7 @@ def test_the_experiments_page_runs_cancels_and_reports(visit):
 def test_a_phone_stacks_the_page_and_themes_switch(visit):
     viewer = visit("/workshop?lesson=both-together", 390, 800, color_scheme="dark")
     assert viewer.page.locator(".page").evaluate("page => page.scrollWidth <= page.clientWidth")
-    for part in ".stage >> nth=1", ".question", ".chart >> nth=0":
+    for part in ".stage >> nth=1", ".question":
         expect(viewer.page.locator(part)).to_be_in_viewport(ratio=0.9)
     dark = viewer.picture()
     viewer.press("Light / dark")

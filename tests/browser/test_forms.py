@@ -95,7 +95,7 @@ def test_axe_finds_no_serious_fault(visit, root, theme):
 
     check("Start the first lesson")
     viewer.page.get_by_role("link", name="The price of watching").click()
-    check("What many runs show")
+    check("1 of 5")
     viewer.type("a")
     check("Expected value")
     for tab, text in ("Settings", "Side A"), ("Intervene", "Or type"), ("Save", "Python lines"):

@@ -10,6 +10,11 @@ import pytest
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
+# In the moment between the connection's return and the rebuilding of the page.
+SEEK_WHEN_BACK = """() => document.addEventListener("coordlab-back", () => {
+    const timeline = Object.assign(document.querySelector("[aria-label=Timeline]"), { value: 200 });
+    timeline.dispatchEvent(new Event("input"));
+})"""
 
 
 class Proxy:
@@ -58,12 +63,21 @@ def test_play_goes_on_after_the_connection_drops(visit, server, wait_until):
     proxy.pull()
     viewer.sees("The connection is lost")
     viewer.page.wait_for_timeout(2000)
-    canvas = viewer.page.locator(".stage canvas").element_handle()
     stuck, proxy.up = step_of(viewer), True
-    canvas.wait_for_element_state("hidden")  # The page is built anew, which undoes an early Pause.
     wait_until(lambda: step_of(viewer) > stuck + 5)
     viewer.press("Pause")
     viewer.go_to(200)
+    viewer.press("Play")
+    proxy.pull()
+    viewer.sees("The connection is lost")
+    canvas = viewer.page.locator(".stage canvas").element_handle()
+    viewer.page.evaluate(SEEK_WHEN_BACK)
+    proxy.up = True
+    canvas.wait_for_element_state("hidden")
+    viewer.is_at(200)
+    expect(viewer.page.get_by_role("button", name="Pause")).to_have_attribute(
+        "aria-disabled", "true"
+    )
     other = visit("/task-network?n_agents=12&steps=900&step=200")
     other.is_at(200)
     assert viewer.picture() == other.picture()

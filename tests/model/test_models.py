@@ -212,3 +212,14 @@ def test_a_workshop_never_earns_more_than_its_work_is_worth():
         finished("workshop", steps=30, run_seed=seed).row["profit_share"] for seed in range(20)
     ]
     assert 0.5 < max(share for share in shares if share is not None) <= 1
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_any_learner_takes_the_action_that_it_is_told_once(learner):
+    values = {"problem": "climbing", "learner": learner, "ids": "Ann Lee|Bo", "run_seed": 1}
+    model = CoordinationModel(**values, events='3:choose "Ann Lee" b; 3:choose Bo c', steps=30)
+    model.run_model()
+    assert model.datacollector.model_vars["reward"][4] == 6
+    assert {actions for actions, _ in model.log[4:]} != {(1, 2)}
+    with pytest.raises(InputError, match="Unknown action 'z'"):
+        CoordinationModel(**values).intervene("choose Bo z")

@@ -3,18 +3,78 @@
 import pytest
 
 from coordlab.experiments.statistics import Estimate
-from coordlab.model import GraphLearningModel, InputError, TaskNetworkModel
+from coordlab.model import MODELS, GraphLearningModel, InputError, TaskNetworkModel
 from coordlab.viz.lessons import BUILT_IN, load_lessons, read_lesson
 
 LESSONS = load_lessons(BUILT_IN)
 OWN = 'title = "Été"\nmodel = "coordination"\nquestion = "Why?"\n'
+STEP = '[[steps]]\ntext = ""\n'
 
 
 @pytest.mark.parametrize("name", LESSONS)
 @pytest.mark.slow
-def test_the_claim_holds_over_many_seeds(name, tmp_path):
+def test_every_claim_holds_over_many_seeds(name, tmp_path):
     assert LESSONS[name].seed == 1
     assert LESSONS[name].check(tmp_path, jobs=1)
+
+
+def model_at(name, number):
+    """The side that a step is about, at the moment where that step comes to rest."""
+    step, sides, start, until, _ = LESSONS[name].scenes[number - 1]
+    model = MODELS[LESSONS[name].model](**sides["AB".index(step.side)], run_seed=1)
+    for _ in range(until or start):
+        model.step()
+    return model
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_each_step_points_at_something_that_is_there(name):
+    lesson = LESSONS[name]
+    lesson.check_pointers()
+    assert lesson.scenes[0].sides == lesson.sides  # What a link to the lesson opens.
+    for number, step in enumerate(lesson.steps, 1):
+        assert ("Predict" in step.text) == bool(step.claim)
+        if step.selection:
+            panels = model_at(name, number).inspect(*step.selection)["panels"]
+            facts = [row[0] for each in panels if each["kind"] == "facts" for row in each["rows"]]
+            names = " ".join([*facts, *(each["title"] for each in panels)])
+            assert all(wanted in names for wanted in step.panels)
+
+
+def test_the_runs_on_screen_do_what_the_text_says():
+    a, _, c = model_at("miscoordination", 3).learners[0].values()
+    assert a < c
+    assert model_at("learning-the-graph", 3).partners[1:3] == [(0,), (0,)]
+    flow = model_at("token-journey", 3).flow
+    paths = {token.number: [agent.number for agent in token.path] for token in flow.ended}
+    assert (paths[3], paths[10][0], len(paths[10]) > 3) == ([11, 3], 11, True)
+    rule = model_at("one-negotiation", 4).rule
+    talks = rule.negotiations[frozenset((2, 6))]
+    chosen = talks.agreed(rule)
+    assert (talks.initiator, talks.states[0], talks.states[chosen].name) == (6, 0, "SUPERIOR")
+    assert (round(talks.gains_i[chosen]), round(talks.gains_j[chosen])) == (-8, 46)
+    for name in "factored", "discover":
+        panel = model_at(name, 2).inspect("agent", [5])["panels"][-1]
+        assert panel["labels"][0] == "6"
+    stuck = model_at("messages", 3)
+    assert stuck.row["switches"] == 0
+    assert stuck.reward < stuck.optimum
+    wary = model_at("trust", 3)
+    slow = {agent.number for agent in wary.agents if agent.slowness > 1}
+    distrusted = {k for k, x in wary.rule.opinions(wary.members[11]).items() if x < 0}
+    assert len(slow) == 6
+    assert len(distrusted & slow) > len(distrusted - slow)
+
+
+def test_the_students_agent_shows_the_students_own_averages():
+    orders = "; ".join(f"{play}:choose 1 {'ac'[play // 10]}" for play in range(20))
+    model = MODELS["coordination"](**LESSONS["miscoordination"].sides[0], events=orders, run_seed=1)
+    for _ in range(20):
+        model.step()
+    assert [actions[0] for actions, _ in model.log] == [0] * 10 + [2] * 10
+    rewards = [reward for _, reward in model.log]
+    a, _, c = model.learners[0].values()
+    assert (a, c) == pytest.approx((sum(rewards[:10]) / 10, sum(rewards[10:]) / 10))
 
 
 def test_profit_drops_at_the_shift_and_recovers():
@@ -49,7 +109,7 @@ def test_some_agent_accepts_a_loss_in_the_first_round_of_talks():
     lesson = LESSONS["one-negotiation"]
     for seed in range(30):
         model = TaskNetworkModel(**lesson.sides[0], run_seed=seed)
-        for _ in range(lesson.pause_at):
+        for _ in range(lesson.scenes[0].until):
             model.step()
         talks = [(each, each.agreed(model.rule)) for each in model.rule.negotiations.values()]
         assert any(min(each.gains_i[k], each.gains_j[k]) < 0 for each, k in talks)
@@ -61,6 +121,13 @@ def test_a_false_claim_fails(tmp_path):
         'higher = "B"\nruns = 500'
     )
     assert not read_lesson("l.toml", text.encode()).check(tmp_path)
+
+
+@pytest.mark.parametrize(("within", "holds"), [(40, True), (15, False)])
+def test_a_false_claim_in_any_step_fails_the_lesson(tmp_path, within, holds):
+    claim = '[[steps]]\ntext = ""\n[steps.claim]\ntext = ""\nmetric = "reward"\nruns = 500\n'
+    text = f'{OWN}compare.graph = "complete"\n{claim}within = {within}\n{claim}higher = "B"'
+    assert read_lesson("l.toml", text.encode()).check(tmp_path, jobs=1) == holds
 
 
 def test_a_lesson_saved_on_windows():
@@ -76,8 +143,30 @@ def test_a_lesson_saved_on_windows():
         ("[compare]\ndegree = 9", "degree must be below"),
         ('[claim]\ntext = ""\nmetric = "reward"', "needs 'higher'"),
         ('[claim]\ntext = ""', "claim: The key 'metric' is missing"),
+        ("steps = 100", "start each step with"),
+        (STEP + "until = 900", "step 1: start and until may be at most 200"),
+        (STEP + "until = 50\n" + STEP + "until = 40", "step 2: until must come after 50"),
+        (STEP + 'select = "agent Ann"', "write select like"),
+        (STEP + 'side = "B"', "no side B"),
+        (STEP + "by_hand = true", "name the two agents"),
+        (STEP + 'chrats = ["regret"]', "Did you mean 'charts'"),
+        (STEP + 'parameters.problem = "secrets.yaml"', "cannot name a file"),
+        (STEP + 'claim = {text="", metric="reward", above=1, answers.A=""}', "Unknown answer"),
     ],
 )
 def test_a_faulty_lesson_is_refused(text, message):
     with pytest.raises(InputError, match=f"l.toml: .*{message}"):
         read_lesson("l.toml", (OWN + text).encode())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('charts = ["regert"]', "Did you mean 'regret'"),
+        ('layout = "ranks"', "Unknown layout"),
+        ('payoffs = "1-9"', "share no table"),
+    ],
+)
+def test_a_step_that_points_at_nothing_is_refused(text, message):
+    with pytest.raises(InputError, match=f"step 1: .*{message}"):
+        read_lesson("l.toml", (OWN + STEP + text).encode()).check_pointers()

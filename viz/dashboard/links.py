@@ -45,7 +45,7 @@ def read_link(
     name, place = own.get("lesson"), _whole(own, "lesson.step", 1) - 1
     if name is not None and name not in lessons:
         raise unknown("lesson", name, lessons)
-    lesson = lessons[name] if name is not None else own_lesson
+    lesson = own_lesson or lessons.get(name or "")
     if lesson and not 0 <= place < len(lesson.scenes):
         raise InputError(f"This lesson has no step {place + 1}: its last is {len(lesson.scenes)}.")
     model, seed, sides = parts.path.strip("/"), 1, [dict[str, Any]()]

@@ -49,6 +49,7 @@ class Site:
             with naming(f"the lesson {name!r}"):
                 for side in {repr(x): x for scene in lesson.scenes for x in scene.sides}.values():
                     self.limits.check(model_type(lesson.model).prepare(side, None))
+                lesson.check_pointers()
 
 
 def _build(scenarios: list[Scenario[Any]], seed: int, limits: Limits, check: bool) -> Lab:

@@ -1,0 +1,45 @@
+"""A lesson leads the student, with a mouse, a keyboard or a phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+
+def test_the_first_lesson_is_played_by_hand_and_by_keyboard(visit):
+    viewer = visit("/")
+    viewer.page.get_by_role("link", name="Start the first lesson").click()
+    expect(viewer.page.locator(".payoffs .cell")).to_have_count(9)
+    viewer.type("PageDown")
+    viewer.page.get_by_role("button", name="Choose c").focus()
+    for play in 1, 2, 3:
+        viewer.type("Enter")
+        viewer.is_at(play)
+    viewer.sees("You chose c")
+    expect(viewer.page.locator(".payoffs .chosen")).to_have_count(1)
+    viewer.address_has("lesson.step=2&step=3")
+    viewer.page.reload()
+    viewer.is_at(3)
+    viewer.sees("You chose c")
+    viewer.press("Next")
+    viewer.sees("Paused here")
+    viewer.is_at(50)
+    expect(viewer.page.locator(".lesson .inspector h3")).to_have_text(
+        ["Expected value of each action"]
+    )
+    viewer.click_agent(2)  # The student's own choice shows everything, beside the text.
+    viewer.sees("Chance of each action")
+    viewer.sees("Now a learner takes your place")
+
+
+def test_a_phone_shows_the_text_with_the_thing_to_watch(visit):
+    viewer = visit("/coordination?lesson=regret&lesson.step=3", 390, 680)
+    viewer.press("B: stops early")
+    viewer.sees("The runs say: A: explores long.")
+    viewer.is_at(100)
+    for part in ".text", ".answer b", ".chart":
+        expect(viewer.page.locator(part)).to_be_in_viewport(ratio=0.95)
+    viewer = visit("/task-network?lesson=token-journey&lesson.step=2", 390, 680)
+    viewer.sees("11 → 3")
+    for part in ".text", ".stage", ".lesson dl":
+        expect(viewer.page.locator(part)).to_be_in_viewport(ratio=0.95)
