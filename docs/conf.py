@@ -12,10 +12,11 @@ myst_heading_anchors = 3
 default_role = "code"
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False
-python_use_unqualified_type_names = True
+autodoc_typehints = "none"
 toc_object_entries_show_parents = "hide"
 html_theme = "furo"
 html_show_copyright = html_copy_source = False
+html_show_search_summary = False  # A browser lets a local page read no other file.
 html_math_renderer = "mathml"
 
 

@@ -25,7 +25,7 @@ def _palette_module() -> str:
     css = "".join(
         f"{selector} {{{''.join(f'--{name}:{value};' for name, value in colours.items())}}}"
         for selector, colours in themes.items()
-    ) + (_WEB / "style.css").read_text(encoding="utf-8")
+    ) + "".join((_WEB / name).read_text(encoding="utf-8") for name in ("style.css", "lesson.css"))
     exports = {
         name: getattr(palette, name) for name in ("LIGHT", "DARK", "ACTIONS", "DASHES", "SWITCHES")
     }
