@@ -29,7 +29,7 @@ WATCH = """([address, seconds, gap]) => Promise.all(students.map(async (student,
 
 
 class Trial(NamedTuple):
-    """The room on one page, once."""
+    """The measurements from one round on one page."""
 
     default_speed: float
     slowest: float
@@ -40,12 +40,12 @@ class Trial(NamedTuple):
 
 
 def processor_seconds(process: psutil.Process) -> float:
-    """Used so far by the server and its workers."""
+    """The processor time that the server and its workers have used so far."""
     return sum(sum(each.cpu_times()[:2]) for each in family(process))
 
 
 def trial(page: Page, name: str, seed: int, process: psutil.Process) -> Trial:
-    """The whole class opens the same link. Each round has a new seed, so nothing is ready."""
+    """The whole class opens the same link. Each round has a new seed, so no run is cached."""
     start = f"/{name}?" if name in MODELS else f"/{LESSONS[name].model}?lesson={name}&"
     used, began = processor_seconds(process), time.perf_counter()
     results = page.evaluate(WATCH, [f"{start}seed={seed}", SECONDS, 1000 / VIEWERS_A_SECOND])
@@ -76,7 +76,8 @@ def main(rounds: int, viewers: int, names: list[str]) -> None:
         page.on("pageerror", lambda error: print(error))
         page.goto(f"{address}/experiments")
         page.get_by_text("9 settings").wait_for()
-        for _ in range(2):  # Each worker compiles the engine, unless that is done.
+        # Open two pages, so that each worker compiles the engine before timing starts.
+        for _ in range(2):
             browser.new_page().goto(f"{address}/graph-learning")
         for warm in browser.contexts[1:]:
             warm.pages[0].get_by_text("step 0 of").wait_for(timeout=120_000)

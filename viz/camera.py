@@ -20,17 +20,21 @@ def encoded(value: object) -> str:
 
 
 class Picture(NamedTuple):
-    """One step. The edges and places change seldom, so a browser that has them is not sent them."""
+    """The picture of one step, as JSON in two parts.
+
+    The structure (edges and positions) changes seldom, so a browser that has it is not sent it
+    again.
+    """
 
     moving: str
     """The agents' states and the tokens."""
     structure: str
     digest: str
-    """Of the structure."""
+    """A short hash that identifies the structure."""
 
 
 class Camera:
-    """Follows one model. Call `follow` after each of its steps."""
+    """Takes pictures of one model. Call `follow` after each of the model's steps."""
 
     def __init__(self, model: LabModel[Any], layout: Layout | None = None) -> None:
         self.model, self.layout = model, layout or Layout(model)
@@ -51,7 +55,8 @@ class Camera:
             self._seen, self._structure = (numbers, edges), encoded(self._describe(numbers, edges))
             self._digest = hashlib.sha256(self._structure.encode()).hexdigest()[:16]
         tokens = snapshot["tokens"]
-        if len(tokens) > _MOST_TOKENS:  # By their numbers, so that the same ones stay in view.
+        # Choose tokens by number, so that the same tokens stay in view from step to step.
+        if len(tokens) > _MOST_TOKENS:
             every = 1 << (len(tokens) // _MOST_TOKENS).bit_length()
             tokens = [token for token in tokens if token.number % every == 0]
         moving = encoded({"nodes": snapshot["nodes"], "tokens": tokens})
@@ -84,7 +89,7 @@ def columns(model: LabModel[Any]) -> list[str]:
 
 
 def row(model: LabModel[Any], step: int, names: Sequence[str] = ()) -> str:
-    """These columns at a step, or else all the `columns`, to six digits."""
+    """As JSON, the named columns (by default all) at a step, to six significant digits."""
     cells = (model.datacollector.model_vars[name][step] for name in names or columns(model))
     return encoded(
         [float(f"{x:.6g}") if isinstance(x, Real) and math.isfinite(x) else None for x in cells]

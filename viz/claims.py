@@ -25,7 +25,7 @@ class Claim(Spec):
     """The two sides' means differ by less than this."""
     above: float | None = None
     below: float | None = None
-    """`above` and `below` bound side A."""
+    """The mean of side A lies above `above` and below `below`."""
     answers: dict[str, str] = {}
     """The lesson's own words for some of the `outcomes`."""
 

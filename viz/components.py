@@ -26,7 +26,7 @@ def _ChartView(
 def Network(model: LabModel[Any], step: int | None = None, height: str = "390px") -> Any:
     """The model's agents, edges and tokens, with the dashboard's layouts, zoom and legend.
 
-    `SolaraViz` renders it after each step. In a page of your own, pass `step=model.steps`.
+    `SolaraViz` redraws this view after each step. In a page of your own, pass `step=model.steps`.
     """
     update_counter.get()
     lens = solara.use_memo(lambda: camera.Camera(model), [model])

@@ -1,4 +1,4 @@
-"""Where agents are drawn, and how large. It depends on the run alone, and never changes it."""
+"""Where agents are drawn, and how large. A layout depends only on the run, and never changes it."""
 
 import math
 from collections.abc import Sequence
@@ -22,13 +22,13 @@ _CROWD = 600  # With more agents, whatever looks at every pair of them is too sl
 
 
 def modes(model: LabModel[Any]) -> dict[str, str]:
-    """The layouts that suit a model, each with its words. The first is the default."""
+    """The layouts that suit a model, each with its label in the menu. The first is the default."""
     moving = {} if model.traffic() is None else {"traffic": "By traffic", "ranks": "By rank"}
     return moving | {"fixed": "Fixed places", "matrix": "Matrix"}
 
 
 def levels(numbers: Sequence[int], edges: Sequence[Edge]) -> list[list[int]]:
-    """The agents by the length of the longest chain of superiors above them."""
+    """The agents, grouped by the length of the longest chain of superiors above them."""
     chains = nx.DiGraph()
     chains.add_nodes_from(numbers)
     chains.add_edges_from(edge[:2] for edge in edges if edge.kind == "hierarchy")
@@ -55,10 +55,10 @@ class Layout:
         self._moved: dict[int, Point] = {}
         self._widths: dict[tuple[int, int], float] = {}
         self.sizes: dict[int, float] = {}
-        """Each agent's radius beside the usual one, by the work that it takes in."""
+        """Each agent's radius relative to the usual radius. More work makes an agent larger."""
 
     def follow(self, model: LabModel[Any]) -> bool:
-        """At fixed steps, move with the model's traffic. Returns whether anything changed."""
+        """At regular steps, adapt the layout to the model's traffic. Returns whether it did."""
         if model.steps % self._every or not (traffic := model.traffic()) or not traffic.hops:
             return False
         numbers = list(model.labels())
@@ -80,11 +80,11 @@ class Layout:
         return self._moved.get(number) or self.first(number)
 
     def width(self, edge: Edge) -> float:
-        """A link's traffic beside the mean."""
+        """A link's traffic, relative to the mean over all links."""
         return self._widths.get(_ends(edge), 1.0) if EDGES[edge.kind].link else 1.0
 
     def first(self, number: int) -> Point:
-        """Where an agent stood when it came."""
+        """An agent's first position, before traffic moved it."""
         if number in self._points:
             return self._points[number]
         # Newcomers stand outside the oval of the others, in the four corners by turns.
@@ -99,7 +99,8 @@ class Layout:
             return {k: self[k] if mode == "traffic" else self.first(k) for k in numbers}
         rows, spots = levels(numbers, edges), {}
         for depth, row in enumerate(rows):
-            # Each of many levels is shifted aside by another share, so that they can overlap.
+            # With many levels, shift each sideways by a different amount, so that agents on
+            # neighbouring levels do not cover each other.
             shift = (0.5 + depth * 0.382) % 1 if len(rows) > 7 else 0.5
             y = round(2 * depth / (len(rows) - 1) - 1, 3) if len(rows) > 1 else 0.0
             for place, k in enumerate(sorted(row, key=self.__getitem__)):

@@ -33,9 +33,9 @@ class Step(Spec):
 
     text: str = Field(max_length=2000)
     parameters: dict[str, Plain] = {}
-    """On top of the lesson's."""
+    """Parameter values that override the lesson's for this step."""
     compare: dict[str, Plain] | None = None
-    """In place of the lesson's."""
+    """Replaces the lesson's `compare` table for this step."""
     alone: bool = False
     """Whether to leave out side B."""
     start: int | None = Field(None, ge=0, le=1_000_000)
@@ -82,7 +82,15 @@ class Scene(NamedTuple):
 
 
 class Lesson(Spec):
-    """Side A runs `parameters`. Side B, if there is one, runs them with `compare` on top."""
+    """A lesson: the settings of a run, steps that guide a student, and claims about many runs.
+
+    Get one from `load_lesson`. Its attributes are the keys of the lesson file. `title` and
+    `question` introduce the lesson, `model` names the model, and `seed` decides the run on screen.
+    `steps` lists the steps, and `claim` is the lesson's own claim, or None.
+
+    Side A runs with the values in `parameters`. If `compare` is given, side B runs with the same
+    values, except for those that `compare` changes.
+    """
 
     title: str = Field(max_length=200)
     model: str
@@ -99,12 +107,12 @@ class Lesson(Spec):
 
     @property
     def sides(self) -> Sides:
-        """The parameter values of each side."""
+        """A list with a dictionary of parameter values for side A, and one for side B if any."""
         return _sides(self.parameters, self.compare)
 
     @property
     def scenes(self) -> list[Scene]:
-        """One for each step. A lesson without steps has one, which plays its run."""
+        """A scene for each step. A lesson without steps has one scene, which plays its run."""
         if not self.steps:
             return [Scene(Step.parse({"text": ""}), self.sides, 0, self.pause_at, self.speed)]
         scenes: list[Scene] = []
@@ -119,7 +127,7 @@ class Lesson(Spec):
 
     @property
     def claims(self) -> list[tuple[Claim, Sides]]:
-        """The lesson's own and those of its steps, each with the settings that it is about."""
+        """The claims of the lesson and of its steps, each with the settings that it is about."""
         made = [(self.claim, self.sides), *((x.step.claim, x.sides) for x in self.scenes)]
         return [(claim, sides) for claim, sides in made if claim]
 
@@ -142,7 +150,15 @@ class Lesson(Spec):
                     raise InputError(f"the agents {step.payoffs} share no table of payoffs.")
 
     def check(self, out: str | Path, **options: Any) -> bool:
-        """Test every claim on many seeds, and tell whether all hold. Runs are stored in `out`."""
+        """Test every claim of the lesson on many seeds, and return True if all of them hold.
+
+        The runs are stored in the folder `out`. A lesson with steps uses a subfolder for each
+        claim: `claim-1`, `claim-2` and so on. `options`, such as `jobs`, are passed to
+        `run_experiment`.
+
+        Raises InputError if the lesson makes no claim, or if a step names a chart, a layout or a
+        table of payoffs that its run does not have.
+        """
         if not self.claims:
             raise InputError(f"The lesson {self.title!r} makes no claim.")
         self.check_pointers()
@@ -216,12 +232,19 @@ def _check_scene(scene: Scene, kind: ModelType) -> None:
 
 
 def load_lesson(path: str | Path) -> Lesson:
-    """Read a lesson file."""
+    """Read the TOML file at `path`, and return its `Lesson`.
+
+    Raises InputError if the file cannot be read, or if a key, a parameter, a step or a claim is
+    invalid. The claims are not tested here: `Lesson.check` does that.
+    """
     return read_lesson(str(path), read_bytes(Path(path), MAX_BYTES))
 
 
 def lesson_files(folder: Path) -> dict[str, Path]:
-    """In order of file name, by that name less any leading number, unless that is taken."""
+    """A folder's lesson files by lesson name, in order of file name.
+
+    The file `01-intro.toml` gets the name `intro`, or `01-intro` if `intro` is taken.
+    """
     files: dict[str, Path] = {}
     for path in sorted(folder.glob("[!.]*.toml")):
         names = re.sub(r"^\d+-", "", path.stem), path.stem, path.name
@@ -230,7 +253,7 @@ def lesson_files(folder: Path) -> dict[str, Path]:
 
 
 def load_lessons(*folders: Path) -> dict[str, Lesson]:
-    """Each folder's lessons by name. The first folder to have a name keeps it."""
+    """The folders' lessons by name. If two folders use the same name, the first folder wins."""
     lessons: dict[str, Lesson] = {}
     for name, path in (item for folder in folders for item in lesson_files(folder).items()):
         lessons.setdefault(name, load_lesson(path))

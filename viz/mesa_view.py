@@ -10,7 +10,14 @@ from coordlab.viz.pens import usual
 
 
 def mesa_page(model: str | ModelType, **parameters: Any) -> Any:
-    """A `SolaraViz` with the network and the model's charts. Reset keeps the parameters."""
+    """Return a Mesa `SolaraViz` page that shows a model's network and its usual charts.
+
+    `model` is a model's name, such as `"coordination"`, or its class. `parameters` are passed to
+    the model, and passed again when the viewer presses Reset. An invalid parameter raises
+    InputError.
+
+    Assign the result to `page` in a script, and start that script with `solara run`.
+    """
     first = model_type(model)(**parameters)
     components = [Network, *map(chart, usual(first))]
     return SolaraViz(first, components=components, model_params=parameters, name=first.title)

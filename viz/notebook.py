@@ -23,21 +23,28 @@ def _Cell(viewer: Viewer, desk: Desk) -> Any:
 def lab(
     model: str, *, seed: int = 1, compare: dict[str, Any] | None = None, **parameters: Any
 ) -> Any:
-    """A live view. `compare` adds a second side, with those parameters changed.
+    """Return a widget that shows a model's dashboard page in a Jupyter cell.
 
-    The model on screen is `view.session.lab.sides[0].model`.
+    `model` is a model's name, such as `"coordination"`, and `parameters` are its parameters. `seed`
+    decides the run. `compare` is a dictionary of parameter values: it adds a side B that has the
+    same seed and differs from side A in those values. Invalid parameters, or a run that is too
+    large for the dashboard, raise InputError.
+
+    If the widget is called `view`, the Mesa model of side A at the step on screen is
+    `view.session.lab.sides[0].model`.
     """
     viewer = Viewer(Site(folder=Path()))
     sides = [parameters] if compare is None else [parameters, parameters | compare]
     known = viewer.session.uploads.problems
     for side in sides:
         if isinstance(problem := side.get("problem"), Problem):
-            if known.get(str(problem), problem) is not problem:  # The page knows it by name.
+            # The page refers to a problem by name, so two problems need different names.
+            if known.get(str(problem), problem) is not problem:
                 problem = side["problem"] = copy.copy(problem)
                 problem.source += " (B)"
             known[str(problem)] = problem
     desk = viewer.desk(viewer.session.start(model, sides, seed))
-    # Rendered into a widget, it goes without Solara's own layout, which contacts Solara's makers.
+    # Rendering into our own widget avoids Solara's default layout, which contacts Solara's makers.
     view, _ = solara.render(_Cell(viewer, desk), ipyvuetify.Html(tag="div"))
     view.session = viewer.session
     return view

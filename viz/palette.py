@@ -42,7 +42,7 @@ ACTIONS = (
     ("#f0e442", "#111111"),
     ("#777777", "#ffffff"),
 )
-"""The colour of each action, and a readable one for its name on top."""
+"""The colour of each action, and a text colour that is readable on it."""
 
 SWITCHES = "strength", "marked"
 """Entries of a legend that are off until the viewer turns them on."""
@@ -58,7 +58,7 @@ class EdgeStyle(NamedTuple):
     arrow: bool = False
     bend: float = 0.0
     band: float = 0.0
-    """For a band beneath the lines, its full width in radii of an agent."""
+    """If the edge is drawn as a band beneath the lines: its full width, in agent radii."""
     link: bool = False
     """Whether it is a link of an organisation, which carries traffic."""
 
@@ -71,4 +71,4 @@ EDGES = {
     "watches": EdgeStyle("ink", arrow=True, bend=0.07),
     "follows": EdgeStyle("follows", (2, 4), arrow=True, bend=0.16),
 }
-"""In the order of drawing."""
+"""The style of each kind of edge, in the order in which the kinds are drawn."""

@@ -8,7 +8,11 @@ from coordlab.model.core.snapshot import Curve, in_words
 from coordlab.viz.camera import columns
 
 Band = dict[str, list[float | None]]
-"""Of many runs: each `step`, a column's mean there, and under `COLUMN_ci95` its half-width."""
+"""Means over many runs.
+
+`step` lists the steps, `COLUMN` a column's mean at each of them, and `COLUMN_ci95` the half-width
+of that mean's 95% interval.
+"""
 
 
 class Pen(TypedDict):
@@ -29,7 +33,10 @@ class Chart(TypedDict):
 
 
 def charts(models: Sequence[LabModel[Any]]) -> dict[str, Chart]:
-    """The model's own charts, by their columns joined with +, and then each column alone."""
+    """All charts on offer, by name: the model's own, and then a chart for each single column.
+
+    A chart's name is the names of its columns, joined with +.
+    """
     first = models[0]
     curves = {"+".join(curve.columns): curve for curve in first.curves}
     for name in columns(first):
@@ -49,7 +56,7 @@ def usual(model: LabModel[Any]) -> list[str]:
 
 
 def _pens(curve: Curve, models: Sequence[LabModel[Any]]) -> list[Pen]:
-    """Alone, each column has its colour. Comparing, each side has its colour."""
+    """The lines of a chart. With one side, colours tell columns apart; with two, the sides."""
     moving = [name for name in curve.columns if name not in curve.levels]
     pens = []
     for side in range(len(models)):

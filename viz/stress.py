@@ -1,4 +1,4 @@
-"""Places in which busy links are short, so that the agents who carry the traffic form the core."""
+"""Position agents so that busy links are short, which brings the busiest agents to the centre."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +26,12 @@ def settle(points: Points, links: NDArray[np.int64], hops: Points) -> Points:
 
 
 def busiest_inside(points: Points, work: Points) -> Points:
-    """A quick stand-in for a crowd: those who work more than the mean move inwards."""
+    """A fast replacement for `settle` in large networks: busier agents move inwards."""
     return _fill_disc(points, 1 / np.sqrt(1 + work / max(work.mean(), 1e-9)))
 
 
 def _fill_disc(points: Points, shrink: Points | float = 1.0) -> Points:
-    """Keep each point's direction and its order from the centre, but use the space evenly."""
+    """Spread the points evenly over a disc, keeping their directions and order of distance."""
     points = points - points.mean(0)
     radii = np.maximum(np.linalg.norm(points, axis=1), 1e-9)
     even = np.sqrt(((radii * shrink).argsort().argsort() + 0.5) / len(points))

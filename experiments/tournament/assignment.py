@@ -49,9 +49,9 @@ class Assignment:
     seconds: float
     """The time limit for one run."""
     rivals: list[str]
-    """The built-in methods that the file asks for."""
+    """The built-in methods that the file enters in the tournament, beside the students'."""
     fingerprint: str
-    """Equal for assignments that give the same runs from the same seed."""
+    """A text that is equal for assignments that give the same runs from the same seed."""
 
     @property
     def offered(self) -> dict[str, Any]:

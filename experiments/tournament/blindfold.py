@@ -36,7 +36,7 @@ class Blindfold:
 
 
 def blindfolded(learner: type[Learner], name: str) -> type[Learner]:
-    """The same learner under another name, whose team is given a `Blindfold` as its model."""
+    """A subclass of the learner, called `name`, whose agents get a `Blindfold` as their model."""
 
     def team(cls: Any, model: mesa.Model, briefing: Briefing) -> Sequence[Learner]:
         holders: Any = [SimpleNamespace(unique_id=x.unique_id) for x in briefing.holders]

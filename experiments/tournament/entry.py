@@ -38,11 +38,11 @@ class Entry(NamedTuple):
 
 
 class Ready(NamedTuple):
-    """The process has started, so the clock can."""
+    """Tells the referee that the process has started, so that the time limit can begin."""
 
 
 class Scored(NamedTuple):
-    """One run has ended."""
+    """Tells the referee the score of a run that has ended."""
 
     value: float
     sees: str
@@ -94,8 +94,9 @@ def _runs(assignment: Assignment, seed: int) -> Iterator[tuple[str, int]]:
 
 
 def _isolate(folder: str) -> None:
-    """Whatever an entry prints or writes goes nowhere, and it gets one core."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The referee hears Ctrl-C, and ends us.
+    """Discard what an entry prints, run it in a temporary folder, and limit it to one core."""
+    # Ignore Ctrl-C here: the referee handles it, and ends this process.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.chdir(folder)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
@@ -111,7 +112,8 @@ def _method(entry: Entry, assignment: Assignment) -> Any:
     base = assignment.base
     own = {x for x in vars(module).values() if isinstance(x, type) and x.__module__ == "entry"}
     found = {x for x in {*learners, *rules} or own if issubclass(x, base)}
-    if not (learners or rules):  # With none registered, a class that others extend only helps them.
+    # If no class is registered, take a class that others extend for a helper, not the entry.
+    if not (learners or rules):
         found = {x for x in found if not own.intersection(x.__subclasses__())}
     if len(found) != 1:
         names = ", ".join(sorted(each.__name__ for each in found)) or "none"
@@ -134,7 +136,10 @@ def _place(entry: Entry, frames: traceback.StackSummary) -> str:
 
 
 class _Watch(threading.Thread):
-    """Says where a run is stuck, and ends the process then, or when the referee has gone."""
+    """Ends the process if a run passes the time limit, or if the referee has gone.
+
+    It first reports the line at which the entry is stuck.
+    """
 
     def __init__(self, entry: Entry, assignment: Assignment, referee: Connection) -> None:
         super().__init__(daemon=True)

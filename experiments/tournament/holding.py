@@ -75,7 +75,10 @@ def hold(
 
 
 def _read_entries(folder: Path) -> tuple[dict[Entry, Outcome | None], list[str]]:
-    """The entries, each with an outcome only if it cannot be read, and the names of other files."""
+    """The entries, and the names of the folder's other files.
+
+    Each entry maps to None, or to a failed outcome if its file cannot be read.
+    """
     visible = sorted(x for x in folder.iterdir() if not x.name.startswith((".", "__")))
     files = [path for path in visible if path.suffix.lower() == ".py" and not path.is_dir()]
     if len(files) > _MOST_ENTRIES:
@@ -93,13 +96,13 @@ def _read_entries(folder: Path) -> tuple[dict[Entry, Outcome | None], list[str]]
 
 
 def _shown(name: str) -> str:
-    """A name out of a zip file may hold bytes that are no text."""
+    """Escape any bytes that are not valid text, as a name from a zip file may have."""
     return name.encode(errors="backslashreplace").decode()
 
 
 @contextlib.contextmanager
 def _claimed(out: Path) -> Iterator[Path]:
-    """The place for records in a results folder, which no other tournament may use meanwhile."""
+    """Lock a results folder against other tournaments, and yield its subfolder for outcomes."""
     records = out / _RECORDS
     if not records.is_dir() and any(out.glob("ranking.*")):
         raise InputError(f"{out} holds a ranking that no tournament wrote. Choose another folder.")
@@ -115,7 +118,7 @@ def _claimed(out: Path) -> Iterator[Path]:
 
 
 def _seed(assignment: Assignment, records: Path) -> int:
-    """The file's, or else one that is drawn once for this folder."""
+    """The assignment's seed, or else a seed that is drawn once and kept in the results folder."""
     if assignment.seed is not None:
         return assignment.seed
     with contextlib.suppress(OSError, ValueError):
@@ -125,13 +128,13 @@ def _seed(assignment: Assignment, records: Path) -> int:
 
 
 def _record_name(entry: Entry, assignment: Assignment, seed: int) -> str:
-    """It changes with anything that could change the outcome."""
+    """The file name for an entry's outcome: a hash of everything that decides the runs."""
     decisive = entry, assignment.fingerprint, seed, pools.code_version()
     return f"{hashlib.sha256(repr(decisive).encode()).hexdigest()[:32]}.json"
 
 
 def _stored(path: Path, assignment: Assignment, retry: bool) -> Outcome | None:
-    """An earlier outcome. A failure counts only under the same time limit."""
+    """A stored outcome, or None. A failure is reused only under the same time limit."""
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):  # Missing, or damaged.
         record = json.loads(path.read_bytes())
         outcome = Outcome(**record["outcome"])
@@ -141,10 +144,13 @@ def _stored(path: Path, assignment: Assignment, retry: bool) -> Outcome | None:
 
 
 def _check_metric(assignment: Assignment, seed: int) -> None:
-    """A metric that is empty even for the default method is the file's fault, and no entry's."""
+    """Refuse a metric that even the default method leaves empty.
+
+    That is a mistake in the assignment file, so no entry should be blamed for it.
+    """
     for label, values in assignment.settings.items():
         setup = assignment.model.prepare(values, assignment.folder)
-        with listening(lambda _: None):  # This run is no part of the progress.
+        with listening(lambda _: None):  # Keep this trial run out of the progress bar.
             (model := assignment.model(setup=setup, run_seed=seed)).run_model()
         if model.metrics()[assignment.metric] is None:
             raise InputError(

@@ -15,10 +15,10 @@ _COLUMNS = ["rank", "entry", "tied", "mean", "ci95", "runs", "built_in", "sees",
 
 
 def ranking(outcomes: Mapping[Entry, Outcome], assignment: Assignment) -> pd.DataFrame:
-    """Best first, and then the entries that failed.
+    """The table of entries: best first, and then the entries that failed.
 
-    An entry's score on a seed is its mean over the settings. It shares the rank of the entry above
-    it unless it is surely worse than the first entry with that rank.
+    An entry's score on a seed is its mean over the settings. An entry shares the rank of the entry
+    above it, unless it is significantly worse than the first entry with that rank.
     """
     scores = {
         entry: np.reshape(outcome.scores, (len(assignment.settings), -1))
@@ -52,7 +52,11 @@ def _about(entry: Entry, outcome: Outcome) -> dict[str, object]:
 
 
 def _ranks(scores: list[Reals]) -> list[int]:
-    """For scores that are in order. The paired tests are corrected for the number of all pairs."""
+    """The ranks of entries whose scores are sorted best first.
+
+    Every pair of entries gets a paired test, and the p-values are corrected for the number of
+    pairs.
+    """
     pairs = list(itertools.combinations(range(len(scores)), 2))
     p_values = adjusted([paired_p_value(scores[i] - scores[j]) for i, j in pairs])
     apart = dict(zip(pairs, p_values < LEVEL, strict=True))

@@ -16,9 +16,9 @@ from coordlab.experiments.tournament.entry import Entry, Failed, Ready, Scored, 
 
 MOST_BYTES = 2 * 2**30
 _STARTING_SECONDS = 300
-_GRACE_SECONDS = (
-    5  # The process itself can say where it is stuck, unless it is stuck outside Python.
-)
+# Extra time in which the process can report where it is stuck. If it is stuck outside Python, it
+# may be unable to, and the referee ends it.
+_GRACE_SECONDS = 5
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Outcome:
 
 
 def _context() -> Any:
-    """Where the system can, processes are copies of one that has loaded Coordlab already."""
+    """How to start processes: if possible, by copying one that has loaded Coordlab already."""
     if "forkserver" not in multiprocessing.get_all_start_methods():
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
@@ -103,7 +103,10 @@ def referee(
     jobs: int,
     progress: Callable[[int, int], None],
 ) -> Iterator[tuple[Entry, Outcome]]:
-    """Play `jobs` entries at a time, and yield each as it ends. `progress` hears of the runs."""
+    """Play `jobs` entries at a time, and yield each with its outcome as it ends.
+
+    `progress` is called with the number of runs done and the total.
+    """
     waiting, matches = list(reversed(entries)), list[_Match]()
     each, ended = assignment.runs * len(assignment.settings), 0
     try:

@@ -74,7 +74,7 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
         """Each play's joint action, and the team's reward on the learners' scale."""
         self._group_log: list[Reals] = []
         self._told: dict[int, int] = {}
-        """By index, the action that an agent was told to take at the next play."""
+        """By agent index, the action that a `choose` intervention set for the next play."""
         rng = np.random.default_rng(key(seed, "learner"))
         briefing = Briefing(setup.structure.sizes, setup.options("learner"), self.params.steps, rng)
         self.learners = kind.team(self, briefing)
@@ -112,7 +112,7 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
         return shown_to(learner, *self.log[play], own)
 
     def _exchange_messages(self) -> None:
-        """All send at once, and then all receive."""
+        """All agents send their messages first, and only then do all receive."""
         post: defaultdict[int, dict[int, Any]] = defaultdict(dict)
         for sender, messages in zip(self.learners, self.agents.map("send"), strict=True):
             for receiver, message in messages.items():
@@ -122,7 +122,7 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
         self.agents.do(lambda learner: learner.receive(post[learner.index]))
 
     def _show_groups(self) -> None:
-        """Tell each learner its groups. Their rewards are scaled to add up to the team's."""
+        """Tell each learner its groups. The groups' rewards are scaled to add up to the team's."""
         problem, setup = self.problem, self.setup
         self._group_centres = groups.centres(problem, setup.scale[0])
         for group in groups.shown_groups(

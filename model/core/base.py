@@ -36,14 +36,24 @@ class Batch(NamedTuple):
     job_size: Callable[[Any, int], int]
     """Given a scenario and the first run's number, how many runs to play at a time."""
     first_runs_only: Callable[[Any], Mapping[str, int]] = lambda _: {}
-    """Given a scenario, the costly columns that only so many runs get, on either engine."""
+    """Given a scenario, maps each costly column to the number of runs that measure it.
+
+    Only the first runs of an experiment get such a column, on either engine.
+    """
 
 
 class LabModel(PicturedModel, Generic[S]):
-    """A Mesa model that one seed decides, with a networkx graph and a DataCollector.
+    """The base class of all models: a Mesa model with a networkx graph and a DataCollector.
 
-    A new model defines `build`, `advance` and `measure`, and declares `metric_names`. Pass the
-    parameters as keywords, or as `setup` a scenario that `prepare` made.
+    A new model defines `build`, `advance` and `measure`, and declares `metric_names`.
+
+    Pass the parameters as keywords, or pass as `setup` a scenario that `prepare` made, but not
+    both. `run_seed` (or `seed`) decides the whole run. Without it, the seed comes from `rng`, which
+    may be an integer or a NumPy generator, or else is drawn afresh. An invalid parameter raises
+    InputError.
+
+    A model has its checked parameters in `params`, its seed in `run_seed`, its network in `graph`,
+    the latest measurements in `row`, and those of every step in `datacollector`.
     """
 
     name: ClassVar[str] = ""
@@ -55,19 +65,25 @@ class LabModel(PicturedModel, Generic[S]):
     series_names: ClassVar[tuple[str, ...]] = ()
     """The columns that experiments follow step by step. By default, the metrics."""
     cost_names: ClassVar[tuple[str, ...]] = ()
-    """The metrics of which less is better."""
+    """The metrics for which a lower value is better."""
     outcome_names: ClassVar[tuple[str, ...]] = ()
-    """Attributes that hold results in words."""
+    """The names of attributes that hold a run's results as text."""
     curves: ClassVar[tuple[Curve, ...]] = ()
-    """The charts. Each metric that a subclass adds gets one, unless the subclass lists its own."""
+    """The charts. If a subclass does not set this, each metric that it adds gets a chart."""
     words: ClassVar[Mapping[str, str]] = {}
-    """Plain words for columns, and under `step` the word for a step."""
+    """Readable labels by column name. The key `step` gives the model's word for a step."""
     agent_columns: ClassVar[Mapping[str, Any]] = {"action": "action"}
     batch: ClassVar[Batch | None] = None
-    """It is not inherited, as it would know nothing of what a subclass changes."""
+    """A faster way to play many runs, or None.
+
+    A subclass does not inherit it, because the batch code would ignore what the subclass changes.
+    """
     most_agents: ClassVar[tuple[int, int]] = 2000, 100
     speeds: ClassVar[tuple[int, int]] = 10, 10
-    """The dashboard's cap on agents and its steps a second, each for one viewer and for a room."""
+    """The dashboard's steps a second: first for a single viewer, then for a room.
+
+    `most_agents` gives the dashboard's cap on the number of agents in the same way.
+    """
     records_step_0: ClassVar[bool] = True
 
     def __init_subclass__(cls, **more: Any) -> None:
@@ -88,18 +104,26 @@ class LabModel(PicturedModel, Generic[S]):
 
     @classmethod
     def prepare(cls, values: Mapping[str, Any], folder: Path | None = Path()) -> Any:
-        """Check parameters, and read their files from `folder`. None forbids reading files."""
+        """Check the parameter `values`, and return a scenario to pass to the model as `setup`.
+
+        One scenario serves any number of runs. Relative file names in `values` start at `folder`,
+        and `folder=None` forbids reading files. An invalid value raises InputError.
+        """
         return cls.scenario_type(cls, values, folder)
 
     @classmethod
     def is_cost(cls, metric: str, setup: Scenario[Any]) -> bool:
-        """Whether less of a metric is better. The headline one follows the user's problem."""
+        """Return whether a lower value of `metric` is better in the scenario `setup`.
+
+        This is so for the metrics in `cost_names`, and for the first of `metric_names` if the
+        scenario's problem is one of minimising.
+        """
         return metric in cls.cost_names or (setup.minimise and metric == cls.metric_names[0])
 
     def __init__(
         self, *, setup: S | None = None, run_seed: int | None = None, rng: Any = None, **kwargs: Any
     ) -> None:
-        values = kwargs  # SolaraViz knows further keywords only by that name.
+        values = kwargs  # SolaraViz accepts extra keywords only if the argument is called `kwargs`.
         seeds = {checked_seed(x) for x in (run_seed, values.pop("seed", None)) if x is not None}
         if len(seeds) > 1:
             raise InputError("seed and run_seed are the same thing. Give one of them.")
@@ -134,19 +158,34 @@ class LabModel(PicturedModel, Generic[S]):
         self.datacollector.collect(self)
 
     def build(self) -> None:
-        """Create the agents, and connect them."""
+        """Create the agents and connect them. Every model defines this method.
+
+        It is called once, when `params`, `setup` and `run_seed` are ready.
+        """
         raise NotImplementedError
 
     def advance(self) -> None:
-        """Schedule the agents for one step. `steps` already counts it."""
+        """Let the agents act for one step. Every model defines this method.
+
+        `steps` already counts the present step, so it is 1 in the first call. Set `running` to
+        False to end the run early.
+        """
         raise NotImplementedError
 
     def measure(self) -> Row:
-        """This model's own columns."""
+        """Return a dictionary from column names to numbers. Every model defines this method.
+
+        It is called after `build` and after each step, and must give the same columns each time.
+        They must include all of `metric_names` and `series_names`, apart from the columns that
+        Coordlab measures on the graph. Use None for a value that is not known.
+        """
         raise NotImplementedError
 
     def step(self) -> None:
-        """Make the interventions that are due, advance, and collect."""
+        """Make one step: apply the interventions that are due, call `advance`, and record a row.
+
+        After the run has ended, this does nothing. A new model defines `advance`, not `step`.
+        """
         self.steps -= 1  # Mesa counts a step before it runs.
         if not self.running:
             return
@@ -160,7 +199,7 @@ class LabModel(PicturedModel, Generic[S]):
         self.datacollector.collect(self)
 
     def run_model(self) -> None:
-        """Step until the run ends."""
+        """Step until the run ends: after `params.steps` steps, or when `running` becomes False."""
         steps, last = self.params.steps, self.setup.last_step_weight
         while self.running:
             with progress.part(
@@ -175,11 +214,15 @@ class LabModel(PicturedModel, Generic[S]):
         return own | {k: v for k, v in self.graph_columns().items() if k not in own} | about
 
     def metrics(self) -> Row:
-        """The figures that sum up the run so far."""
+        """Return a dictionary with the latest value of each of the `metric_names`."""
         return {name: self.row[name] for name in self.metric_names}
 
     def series(self) -> NDArray[np.float64]:
-        """By step from 1, and by series. A run that stopped early keeps its last values."""
+        """Return an array with a row for each step from 1, and a column for each of `series_names`.
+
+        There are always `params.steps` rows. Steps that are still to come hold NaN. A run that
+        ended early repeats its last values.
+        """
         table = np.empty((self.params.steps, len(self.series_names)))
         for column, name in enumerate(self.series_names):
             table[: self.steps, column] = self.datacollector.model_vars[name][1:]
@@ -187,7 +230,10 @@ class LabModel(PicturedModel, Generic[S]):
         return table
 
     def apply_due_events(self) -> None:
-        """Make the scheduled interventions of this moment."""
+        """Make the scheduled interventions that are due by the present step. `step` calls this.
+
+        If the model refuses one, it raises InputError, unless that event is marked as optional.
+        """
         while self.scheduled and self.scheduled[0].step <= self.steps:
             event = self.scheduled.popleft()
             try:
@@ -197,7 +243,12 @@ class LabModel(PicturedModel, Generic[S]):
                     raise InputError(f"The event '{event}' was refused. {error}") from None
 
     def intervene(self, action: str) -> Event:
-        """Make an intervention now, such as `cut 1-2`. A refusal raises InputError."""
+        """Make the intervention that the text `action` describes, such as `cut 1-2`, at once.
+
+        Returns its `Event`. The event is also added to `events`, unless the model made the
+        intervention itself while building or stepping. Raises InputError if the text is not
+        understood, the model refuses, the run has ended, or the run has too many events.
+        """
         event = Event.parse(self.steps, action)
         form = self.setup.intervention(event.kind)
         if not self.running:
@@ -210,7 +261,8 @@ class LabModel(PicturedModel, Generic[S]):
             getattr(self, form.method)(*(map(self.member, values) if form.names_agent else values))
         finally:
             self._busy = not from_outside
-        if from_outside:  # What the model does to itself, it will do again in a replay.
+        # Record only outside interventions: a replay makes the model's own again by itself.
+        if from_outside:
             self.events.append(event)
         return event
 
@@ -231,7 +283,10 @@ def _cell(name: str, model: LabModel[Any]) -> float | None:
 
 
 def _ask(column: str | Callable[[Any], Any], agent: mesa.Agent) -> Any:
-    """Mesa would make a local function of an attribute's name, which cannot be pickled."""
+    """An agent's value in a column: an attribute, or the result of a function.
+
+    Given an attribute's name, Mesa would make a local function, which cannot be pickled.
+    """
     return getattr(agent, column, None) if isinstance(column, str) else column(agent)
 
 

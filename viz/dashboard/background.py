@@ -12,11 +12,15 @@ from coordlab.experiments import Experiment, Results, run_experiment
 from coordlab.experiments.running import pools
 
 Present = Callable[[Results], Any]
-"""Makes of the results what the page shows."""
+"""A function that turns an experiment's results into what the page shows."""
 
 
 class _SharedPool:
-    """Started on first use. It leaves a core free and yields the rest, so that pages stay live."""
+    """The worker processes, which start on first use.
+
+    They leave one core free if there are several, and run at low priority, so that pages stay
+    responsive.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -27,7 +31,11 @@ class _SharedPool:
 
     @contextmanager
     def borrowed(self) -> Iterator[pools.Pool]:
-        """Work that is given up may leave a run going. The last user to leave then ends it."""
+        """Lend the pool of workers.
+
+        A cancelled experiment may leave a run going in a worker. So if the last user of the pool
+        leaves without finishing, the pool is closed.
+        """
         with self._lock:
             if self._pool is None:
                 count = max(1, min(pools.cores() - 1, 8))
@@ -58,7 +66,7 @@ class _CancelledError(Exception):
 
 
 class Background:
-    """One experiment. It stops when its last follower leaves."""
+    """One running experiment. It stops when no viewer follows it any more."""
 
     def __init__(self, experiment: Experiment, present: Present) -> None:
         self.followers, self.done, self.total = 1, 0, experiment.total_runs
@@ -81,19 +89,22 @@ class Background:
                 self.result = present(results)
         except _CancelledError:
             pass
-        except Exception as error:  # Whatever it is, the page must not wait for ever.
+        except Exception as error:  # Catch every error, or the page would wait for ever.
             self.error = str(error) or type(error).__name__
 
 
 class Backgrounds:
-    """A server's background work. Viewers who ask for the same, as a class does, share it."""
+    """A server's background experiments. Viewers who ask for the same experiment share it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._by_key: weakref.WeakValueDictionary[str, Background] = weakref.WeakValueDictionary()
 
     def follow(self, key: str, experiment: Experiment, present: Present) -> Background:
-        """Join the work with this key, or start it. The key holds all that decides the result."""
+        """Follow the experiment with this key, and start it if nobody else follows it.
+
+        The key must contain everything that decides the result.
+        """
         with self._lock:
             work = self._by_key.get(key)
             if work and work.followers and not work.error:
@@ -103,6 +114,6 @@ class Backgrounds:
             return work
 
     def leave(self, work: Background) -> None:
-        """The work goes on for its other followers."""
+        """Stop following an experiment. It goes on if other viewers still follow it."""
         with self._lock:
             work.followers -= 1

@@ -38,7 +38,7 @@ n_agents = 30
 
 
 class Bench:
-    """The form edits the text, and leaves its comments and its other keys alone."""
+    """The text of the sweep file. The form edits single keys, and keeps the file's comments."""
 
     def __init__(self, session: Session, notice: Notice) -> None:
         self.session, self.notice, self._origin = session, notice, ""
@@ -46,16 +46,19 @@ class Bench:
         self._others: dict[object, str] = {}
         self.work = solara.reactive(None)
         self.uploaded = solara.reactive(0)
-        """Counts uploads, since one may make the same text runnable."""
+        """Counts uploads.
+
+        After each, the sweep is checked again, as a missing file may have come.
+        """
 
     def open(self, origin: str, kept: str | None) -> None:
-        """`kept` is the text that the tab had before, perhaps before a reload."""
+        """Open the page. `kept` is the sweep text that the tab saved earlier, if any."""
         self._origin = origin
         if kept is not None:
             self.text.set(kept)
 
     def read(self) -> dict[str, Any] | None:
-        """The sweep as the form shows it, with `steps` among the parameters; None if it cannot."""
+        """The sweep for the form, with `steps` among the parameters. None if it is unreadable."""
         try:
             sweep = tomlkit.parse(self.text.value[:MAX_TEXT]).unwrap()
         except TOMLKitError:
@@ -73,7 +76,10 @@ class Bench:
         self.text.set(tomlkit.dumps(document))
 
     def set_model(self, model: str) -> None:
-        """Each model keeps the sweep that it had, so that a slip of the menu loses nothing."""
+        """Switch models.
+
+        Each model's sweep is remembered, so switching by mistake loses nothing.
+        """
         sweep = self.read() or {}
         self._others[sweep.get("model")] = self.text.peek()
         kept: dict[str, Any] = {key: sweep[key] for key in ("runs", "seed") if key in sweep}
@@ -93,7 +99,7 @@ class Bench:
 
     @telling
     def upload(self, name: str, file: str, content: bytes) -> None:
-        """Use a problem or graph file, beside the other values if the parameter is varied."""
+        """Use a problem or graph file as a parameter's value, or add it to the varied values."""
         known = self.session.uploads.add(file, content)
         before = (self.read() or {}).get("parameters", {}).get(name)
         self.set_parameter(
@@ -103,7 +109,7 @@ class Bench:
 
     @telling
     def run(self) -> None:
-        """A seed that is drawn goes into the text, so that a saved sweep repeats."""
+        """Start the sweep. A missing seed is drawn and added to the text, so the sweep repeats."""
         self.notice.tell()
         text = self.text.peek()
         if "seed" not in read_toml(text.encode()):

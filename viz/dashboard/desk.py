@@ -1,4 +1,4 @@
-"""What a model's page holds, and what each of its controls does. The components only show it."""
+"""The state of a model's page, and what each control does. The components in `ui` draw it."""
 
 import functools
 import json
@@ -28,17 +28,17 @@ class Notice:
 
     def __init__(self) -> None:
         self.state = solara.reactive(("", False, 0))
-        """Its text, whether it is good news, and a count, so that the same news shows again."""
+        """The text, whether it is good news, and a count that lets the same text show again."""
 
     def tell(self, text: str = "", good: bool = False) -> None:
-        """With no text, take the message away."""
+        """Show a message. With no text, remove the present message."""
         before, _, count = self.state.peek()
         if text or before:
             self.state.set((str(text), good, count + 1))
 
 
 def telling(action: F) -> F:
-    """For a method of something with a `notice`: a refusal becomes its message, and gives None."""
+    """Decorate a method so that an error is shown in `self.notice`, and the result is None."""
 
     @functools.wraps(action)
     def guarded(self: Any, *values: Any, **named: Any) -> Any:
@@ -53,7 +53,10 @@ def telling(action: F) -> F:
 
 
 def applies(field: Description, values: Mapping[str, Any]) -> bool:
-    """Whether a form shows a parameter, given the methods. A value may be a list of methods."""
+    """Whether a form shows a parameter, given the methods (such as the learner) in `values`.
+
+    A sweep may list several methods. The parameter is then shown if any of them uses it.
+    """
 
     def chosen(slot: str) -> list[Any]:
         return values[slot] if isinstance(values[slot], list) else [values[slot]]
@@ -71,7 +74,7 @@ class State:
     run: Message
     """The lab's description, and the step at which the player is to start."""
     draft: tuple[dict[str, Any], ...]
-    """The settings of each side, which act on Reset."""
+    """Each side's settings as the form shows them. They take effect on Reset."""
     seed: object
     due: bool = False
     """Whether the draft has edits that are not running yet."""
@@ -79,7 +82,7 @@ class State:
     tab: str = "Settings"
     tool: str = ""
     held: tuple[int, int] | None = None
-    """The side and the agent that a tool has picked first."""
+    """While a link is being drawn, the side and the agent that was clicked first."""
     past: tuple[tuple[list[str], int], ...] = ()
     """For each intervention that can be undone, each side's events before it, and its step."""
     many: Background | None = None
@@ -88,7 +91,7 @@ class State:
 
 
 class Desk:
-    """Made once a session has started the run that `described` describes."""
+    """The controller of a model's page. `described` is what `Session.start` returned."""
 
     def __init__(self, session: Session, turns: Turns, notice: Notice, described: Message) -> None:
         self.session, self.turns, self.notice = session, turns, notice
@@ -108,7 +111,7 @@ class Desk:
 
     @property
     def now(self) -> State:
-        """The state, without subscribing to it."""
+        """The present state. Reading it here does not make a component redraw when it changes."""
         return cast(State, self.state.peek())
 
     def update(self, **changes: Any) -> None:
@@ -128,7 +131,10 @@ class Desk:
         return State(run, tuple(draft), seed, side=side, tab=state.tab, cue=state.cue)
 
     def look(self, step: int, play: bool, view: Mapping[str, Any]) -> None:
-        """Before the player starts: the moment, and whichever of a link's choices this run has."""
+        """Set the step to open on, whether to play, and the layout and charts that a link names.
+
+        A layout or chart that this run does not have is ignored.
+        """
         self._arrange(self.now.run, step, play, view)
 
     def _arrange(self, run: Message, step: int, play: bool, view: Mapping[str, Any]) -> None:
@@ -150,7 +156,7 @@ class Desk:
     # Settings
 
     def events(self) -> list[str]:
-        """Of each side that is running."""
+        """The interventions of each running side, as text."""
         return [side["values"].get("events", "") for side in self.now.run["sides"]]
 
     def _start(self, sides: Sequence[Mapping[str, Any]], seed: object, step: int = 0) -> State:
@@ -158,7 +164,7 @@ class Desk:
         return self._begun(self.now, self.session.start(self.now.run["model"], sides, seed), step)
 
     def _wanted(self, draft: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-        """Interventions belong to the run, and stay unless the draft has dropped them."""
+        """The draft's settings, plus the running interventions unless the draft has its own."""
         events = self.events()
         return [{"events": events[min(k, len(events) - 1)], **side} for k, side in enumerate(draft)]
 
@@ -174,12 +180,13 @@ class Desk:
         values, run = draft[side] | others | {name: value}, self.now.run
         options = [each for each in run["fields"] if each["only_with"]]
         shown = {x["name"] for x in options if applies(x, run["sides"][side]["resolved"] | values)}
-        hidden = {each["name"] for each in options} - shown  # They could not be put right.
+        # Drop options that the form now hides, as the viewer could not correct their values.
+        hidden = {each["name"] for each in options} - shown
         draft[side] = {key: held for key, held in values.items() if key not in hidden}
         return tuple(draft)
 
     def edit(self, name: str, value: Any) -> None:
-        """Before the first step nothing can be lost, so a change takes effect at once."""
+        """Change a setting. It waits for Reset, unless the run is still paused at step 0."""
         change = {"seed": value} if name == "seed" else {"draft": self._changed(name, value)}
         edited = replace(self.now, due=True, **change)
         if not (self.screen.step or self.screen.playing):
@@ -192,7 +199,11 @@ class Desk:
 
     @telling
     def upload(self, name: str, file: str, content: bytes) -> None:
-        """A newer copy of a file keeps the other settings. One that is refused changes nothing."""
+        """Restart with an uploaded file as a parameter's value. A refused file changes nothing.
+
+        A new file may also change the settings that are tied to this parameter, but a newer copy of
+        the same file leaves them alone.
+        """
         uploads, before = self.session.uploads, str(self.now.draft[self.now.side].get(name))
         known = uploads.add(file, content)
         draft = self._changed(name, known, tied=uploads.names.get(before) != uploads.names[known])
@@ -219,7 +230,7 @@ class Desk:
 
     @telling
     def intervene(self, action: str, side: int | None = None) -> None:
-        """At the step on screen, on one side or on both."""
+        """Intervene at the step on screen, on one side or on both."""
         changed, run = self._make(action, side), self.now.run
         step = changed["step"]
         if changed["warnings"]:
@@ -234,7 +245,7 @@ class Desk:
         return f"{'AB'[side]} · " if len(self.now.run["sides"]) > 1 else ""
 
     def picked(self, click: Message | None) -> None:
-        """A click on the graph: it uses the tool, or else opens the inspector. None lets go."""
+        """Use the chosen tool on a click, or else open the inspector. None deselects the tool."""
         tool, held = self.now.tool, self.now.held
         if click is None or not tool:
             return self.update(tool="", held=None, tab="Inspect" if click else self.now.tab)
@@ -251,7 +262,7 @@ class Desk:
         return None
 
     def _replay(self, events: Sequence[str], step: int, **more: Any) -> None:
-        """The same run with other interventions. Edits that wait for Reset go on waiting."""
+        """Rebuild the run with other interventions. Edits in the form still wait for Reset."""
         now = self.now
         sides = [
             x["values"] | {"events": own} for x, own in zip(now.run["sides"], events, strict=True)
@@ -264,7 +275,8 @@ class Desk:
         """Take back the last intervention, and go to its step."""
         if self.now.past:
             return self._replay(*self.now.past[-1], past=self.now.past[:-1])
-        sides = list(map(parse_events, self.events()))  # They came with a link, or before a Reset.
+        # There is no undo history, so the events came with a link or from before a Reset.
+        sides = list(map(parse_events, self.events()))
         last = max((each[-1] for each in sides if each), key=lambda event: event.step)
         events = [format_events(each[:-1] if last in each[-1:] else each) for each in sides]
         return self._replay(events, min(last.step, self.screen.step))
@@ -278,12 +290,12 @@ class Desk:
 
     @telling
     def add_many_runs(self) -> None:
-        """They are computed in the background."""
+        """Start many runs of these settings in the background, for the charts' means."""
         self.update(many=self.session.many_runs())
 
     @telling
     def download(self, what: str, side: int) -> bytes | None:
-        """One of the `downloads.FILES`, of what is on screen."""
+        """The content of one of the `downloads.FILES`, for the step on screen."""
         screen, many, files = self.screen, self.now.many, self.session.uploads.names
         bands = many.result.sides if many and many.result else ()
         view = downloads.View(

@@ -27,14 +27,14 @@ class View(NamedTuple):
     hidden: Sequence[str] = ()
     charts: Sequence[str] = ()
     bands: Sequence[Band] = ()
-    """For each side, once there are many runs."""
+    """Each side's means and intervals, if many runs have been added."""
     files: Mapping[str, str] = {}
     """For each upload, the name that it has on the viewer's computer."""
     switches: Sequence[str] = ()
 
 
 def make(what: str, recording: Recording, step: int, side: int, view: View) -> bytes:
-    """One of the `FILES`."""
+    """The content of one of the `FILES`."""
     if what == "py":
         scenario = recording.repeatable(made=True)
         return replay.python_lines(scenario, recording.seed, view.files).encode()

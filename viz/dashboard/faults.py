@@ -15,7 +15,8 @@ def explained() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(str(error)) from None  # A plugin's own kind cannot leave its worker.
+        # Raise a plain InputError: a plugin's subclass could not be sent out of a worker process.
+        raise InputError(str(error)) from None
     except Exception as error:
         _log.exception("A dashboard request failed")
         raise InputError(f"The model stopped with {type(error).__name__}: {error}") from None

@@ -1,4 +1,4 @@
-"""A desk with a lesson on it, which leads the student from step to step."""
+"""The controller of a model's page during a lesson. It leads the student from step to step."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,14 +13,18 @@ from coordlab.viz.lessons import Lesson, Scene
 
 
 class Prediction(NamedTuple):
-    """The outcome that the student chose, and the runs that will tell."""
+    """The outcome that the student predicted, and the runs that test the prediction."""
 
     outcome: str
     runs: Background
 
 
 class Guide(Desk):
-    """`name` is the lesson's in links, or None for one from a file. `place` counts steps from 0."""
+    """A `Desk` that follows a lesson.
+
+    `name` is the lesson's name in links, or None if the lesson was loaded from a file. `place` is
+    the number of the present step, from 0.
+    """
 
     def __init__(
         self,
@@ -36,7 +40,10 @@ class Guide(Desk):
         self.lesson, self.name, self.place = lesson, name, place
         self._prediction: Prediction | None = None
         self._own_run: int | None = None
-        """The session's run, if it is known to be just as the present step has it."""
+        """The value of `session.run` when the lesson last started a run.
+
+        If `session.run` differs now, the student has changed the run.
+        """
         self.screen.speed = self.scene.speed or self.screen.speed
         self.update(tab="Lesson")
 
@@ -47,12 +54,12 @@ class Guide(Desk):
 
     @property
     def _side(self) -> int:
-        """The one that the step is about, unless the student has taken side B away."""
+        """The side that the step is about, or side A if the student has removed side B."""
         return min("AB".index(self.scene.step.side), len(self.now.run["sides"]) - 1)
 
     @property
     def prediction(self) -> Prediction | None:
-        """The student's for this step, unless the run has changed since."""
+        """The student's prediction for this step, or None if the run has changed since."""
         made = self._prediction
         return made if made and made.runs is self.now.many else None
 
@@ -76,13 +83,14 @@ class Guide(Desk):
         return run | {"address": run["address"] + address, "pauseAt": self.scene.until, "cue": cue}
 
     def begin(self, view: Message, play: bool) -> None:
-        """Before the player starts: show the present step, with a link's choices on top."""
+        """Show the lesson's present step on opening. A link's `view` overrides the step's own."""
         self._show(self.now.run, bool(self.scene.until) if self.lesson.steps else play, view)
 
     def _show(self, run: Message, play: bool, view: Message) -> None:
         scene, step = self.scene, self.scene.step
         own = {"layout": step.layout, "shown": step.reveal, "charts": step.charts}
-        waits = step.claim is not None and self._prediction is None  # Play would give it away.
+        # Wait for the student's prediction, as playing would give the answer away.
+        waits = step.claim is not None and self._prediction is None
         self._arrange(
             run, scene.start, play and not waits, own | {k: x for k, x in view.items() if x}
         )
@@ -110,7 +118,7 @@ class Guide(Desk):
             self._cue(replace(state, many=runs))
 
     def _as_in(self, scene: Scene) -> State:
-        """The page with the run that a step describes, whatever the student has changed."""
+        """The page's state with the run that a step describes. The student's changes are undone."""
         if (
             self._own_run == self.session.run
             and scene.sides == self.scene.sides

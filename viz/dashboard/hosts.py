@@ -30,20 +30,21 @@ _LOST = (EOFError, OSError)  # What a call raises once its process has ended.
 
 
 class Host:
-    """This process, which suits a notebook."""
+    """Runs labs in this process, which suits a notebook."""
 
     def __init__(self) -> None:
         self.queue = ThreadPoolExecutor(1)
-        """Steps for one viewer at a time, so that a click has one rival here, not thirty."""
+        """Runs one viewer's steps at a time, so that a click competes with one viewer, not thirty.
+        """
         self.tickets: dict[str, str | None] = {}
-        """One for each open lab, with the key of its run if that can be shared."""
+        """By the ticket (id) of each open lab: its run's `share_key`, or None if not shareable."""
 
     def holds(self, key: str | None) -> bool:
-        """Whether this run is being computed here."""
+        """Whether a lab on this host has the run with this key."""
         return key is not None and key in list(self.tickets.values())
 
     def call(self, function: Callable[[], T]) -> T:
-        """Do some work here."""
+        """Call a function in the host's process, and return its result."""
         return function()
 
     @contextlib.contextmanager
@@ -62,7 +63,7 @@ class Host:
 
 
 class WorkerHost(Host):
-    """A process of its own, so that stepping holds no lock that the server's messages need."""
+    """Runs labs in a separate process, so that stepping does not hold the server's Python lock."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -102,7 +103,7 @@ class WorkerHost(Host):
 
 
 class _RemoteLab:
-    """Has the methods of a `Lab`, but not its attributes."""
+    """Forwards method calls to a `Lab` in a worker. The lab's attributes cannot be read."""
 
     def __init__(self, shelf: Any, ticket: str) -> None:
         self._shelf, self._ticket = shelf, ticket
@@ -115,7 +116,10 @@ class _RemoteLab:
 
 
 def _named_classes() -> dict[tuple[str, str], type]:
-    """A plugin's classes cannot be imported, but each process has them under the same names."""
+    """The registered classes, by their names in the registries.
+
+    A plugin's classes cannot be imported, so they are sent between processes by these names.
+    """
     named = {(each.what, name): kind for each in REGISTRIES for name, kind in each.items()}
     return named | {("parameters", name): kind.parameters_type for name, kind in MODELS.items()}
 
@@ -179,9 +183,11 @@ _Manager.register("Shelf", _Shelf)
 
 
 def _prepare(parent: int, plugins: list[Plugin]) -> None:
-    start_worker(parent, niceness=5)  # Messages, and the lecturer's own browser, come first.
+    # Low priority lets the server's messages, and the lecturer's own browser, come first.
+    start_worker(parent, niceness=5)
     threadpool_limits(1)
-    sys.setswitchinterval(0.001)  # How long a click waits for a viewer who is stepping.
+    # In seconds: how long a click's thread waits for a thread that is stepping a model.
+    sys.setswitchinterval(0.001)
     for plugin in plugins:
         plugin.load()
     threading.Thread(target=_warm_up, daemon=True).start()
@@ -196,6 +202,9 @@ def _warm_up() -> None:
 
 
 def calm_the_collector() -> None:
-    """A full collection stops all viewers. Make those rare, and let them skip what is loaded."""
+    """Make garbage collection rare and short, because a full collection pauses all viewers.
+
+    Objects that exist by now, such as modules, are left out of later collections.
+    """
     gc.freeze()
     gc.set_threshold(10_000, 20, 20)

@@ -24,18 +24,24 @@ from coordlab.viz.dashboard.limits import Limits, fingerprint, seconds
 from coordlab.viz.dashboard.recording import Recording, is_plain
 
 SLICE_SECONDS = 0.1
-"""No request steps for much longer, so a click is answered soon and a closed tab costs nothing."""
+"""The time after which a request stops stepping the model.
+
+It is short, so that a click is answered soon and the work stops when a tab is closed.
+"""
 
 Message = dict[str, Any]
 Target = tuple[int, str, list[int]]
-"""A side, a kind of thing on it, and its numbers."""
+"""What to inspect: a side, a kind (agent, edge or token), and the numbers that identify it."""
 
 _shared: weakref.WeakValueDictionary[str, Recording] = weakref.WeakValueDictionary()
 _sharing = threading.Lock()
 
 
 def share_key(scenario: Scenario[Any], seed: int, limits: Limits) -> str | None:
-    """Equal for runs that a room's viewers can share. Nothing that a viewer brought is shared."""
+    """A key that is equal for identical runs, so that a room's viewers can share one recording.
+
+    It is None outside a room, and for a run with a user's own problem, graph or code.
+    """
     if not limits.room or scenario.own_problem or scenario.brought or not is_plain(scenario):
         return None
     return repr((fingerprint(scenario), scenario.chosen(), seed))
@@ -69,17 +75,17 @@ class Lab:
         self.kind, self.seed, self.limits = scenarios[0].model, seed, limits
         self.recordings = [_recording(scenario, seed, limits) for scenario in scenarios]
         self.step = 0
-        """The one on screen, as far as the page has told."""
+        """The step on screen, as the page last reported it."""
         self._served = 0
 
     @property
     def sides(self) -> list[Side]:
-        """For a look at the models."""
+        """Each side at the step on screen, so that a notebook can look at its model."""
         return [Side(recording, self.step) for recording in self.recordings]
 
     @property
     def last_step(self) -> int:
-        """Where the longer side ends."""
+        """The last step of the side that runs longer."""
         return max(recording.last_step for recording in self.recordings)
 
     @property
@@ -117,7 +123,7 @@ class Lab:
         } | self._state()
 
     def _state(self) -> Message:
-        """The parts that an intervention changes."""
+        """The parts of the description that an intervention changes."""
         sides = [
             {
                 "values": {k: value for k, value in scenario.chosen().items() if value != ""},
@@ -143,17 +149,19 @@ class Lab:
         rows: Sequence[int],
         target: Target | None,
     ) -> str:
-        """As JSON: the frames of as many steps as there is time for, and a look inside at the last.
+        """As JSON, the frames of as many of the `steps` as there is time for.
 
-        Each has the tokens that ended in the `gap` steps before. The page has the `known`
-        structures and so many `rows` of each side, and gets the others.
+        Each frame includes the tokens that ended in the `gap` steps before it. The page already has
+        the structures whose digests are `known`, and for each side the number of data rows given in
+        `rows`, so only the rest are sent. `target` is inspected at the last frame.
         """
         deadline, structures = time.monotonic() + SLICE_SECONDS, dict[str, str]()
         frames: list[str] = []
         for wanted in steps:
             self._served = self._approach(wanted, gap, deadline)
             if frames and self._served < wanted and self._rewinds:
-                break  # No other viewer would ask for a frame on the way.
+                # Send no frame of an in-between step: no other viewer could reuse its picture.
+                break
             step = self._served
             pictures = [recording.picture(step, gap) for recording in self.recordings]
             structures |= {x.digest: x.structure for x in pictures if x.digest not in known}
@@ -172,7 +180,7 @@ class Lab:
         return "{" + ",".join(f'"{name}":{text}' for name, text in parts.items()) + "}"
 
     def _approach(self, step: int, gap: int, deadline: float) -> int:
-        """Step the sides together, at least once, until they are there or the time is up."""
+        """Step the sides together towards `step` until time is up. Returns the step reached."""
         behind = [each for each in self.recordings if not each.has_picture(step, gap)]
         while (reached := min((each.nearest(step) for each in behind), default=step)) < step:
             for recording in behind:
@@ -193,9 +201,10 @@ class Lab:
         return about
 
     def rest(self, step: int) -> int:
-        """Note the step on screen, and return the one to act at.
+        """Note the step on screen, and return the step at which to act.
 
-        The page asks for frames a little ahead. A run that is slow to rewind acts where it is.
+        The page fetches frames ahead of the screen. If going back would mean replaying from step 0,
+        the step to act at is the last step that was fetched.
         """
         self.step = step if self._rewinds else self._served
         return self.step
@@ -210,7 +219,7 @@ class Lab:
         return self.recordings[target[0]].look(step, *target[1:], common)
 
     def intervene(self, step: int, action: str, only: int | None) -> Message:
-        """Act on one side, or on both. It is an error only if all refuse."""
+        """Intervene on one side, or on both. It is an error only if every chosen side refuses."""
         which = range(len(self.recordings)) if only is None else [only]
         step, refusals, dropped = self.rest(step), [], list[Event]()
         for k in which:
@@ -256,11 +265,11 @@ class Lab:
 
 
 def _query(sides: Sequence[Mapping[str, Plain]], seed: int) -> dict[str, Plain]:
-    """What a link must hold. Side B appears as its differences, each after `b.`."""
+    """The query of a link to this run. Side B's differences from A have the prefix `b.`."""
     first, *others = map(dict, sides)
     query: dict[str, Plain] = first | {"seed": seed}
     for second in others:
-        # An empty value takes back one of A's.
+        # An empty value means that side B does not set a parameter that side A sets.
         changed = {k: second.get(k, "") for k in first | second if first.get(k) != second.get(k)}
         query |= {f"b.{name}": value for name, value in changed.items()} or {"compare": 1}
     return query

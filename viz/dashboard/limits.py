@@ -16,9 +16,9 @@ from coordlab.model.core.scenario import Scenario
 from coordlab.model.formats.pydcop import MAX_WORK
 
 MAX_ADDRESS = 400_000
-"""Room for an uploaded graph on each side, written out."""
+"""The most characters in a link: enough for an uploaded graph's edge list on each side."""
 MAX_TEXT = 50_000
-"""Of one parameter, such as the edge list of an uploaded graph."""
+"""The most characters in a sweep file, or in one parameter such as a graph's edge list."""
 
 _ALWAYS = {
     "steps": 20_000,
@@ -36,7 +36,7 @@ _ALWAYS = {
 
 
 def fingerprint(scenario: Scenario[Any]) -> str:
-    """Equal for scenarios that give the same runs."""
+    """A text that is equal for scenarios that give the same runs."""
     return repr((scenario.model.name, identity(scenario), own_code.digest(scenario)))
 
 
@@ -52,7 +52,7 @@ def seconds(scenario: Scenario[Any], in_batches: bool = False) -> float:
 
 @dataclass(frozen=True)
 class Limits:
-    """Seconds are processor time, as measured on the start of a run."""
+    """The caps for one viewer. Seconds are processor time, estimated from the start of a run."""
 
     room: bool
     cells: int
@@ -68,7 +68,11 @@ class Limits:
         return _ALWAYS | {"n_agents": kind.most_agents[self.room]}
 
     def check_values(self, kind: ModelType, values: Mapping[str, Any]) -> None:
-        """Before the model's own checks, whose wider limits would mislead here."""
+        """Refuse a value above its cap.
+
+        Call this before the model's own checks, whose messages would name limits that are too high
+        for the dashboard.
+        """
         for name, cap in self.caps(kind).items():
             text = str(values.get(name)).strip()
             if text.isdecimal() and float(text) > cap:

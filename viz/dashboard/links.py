@@ -25,7 +25,7 @@ class Link(NamedTuple):
     place: int
     """Which of the lesson's steps, from 0."""
     step: int | None
-    """None leaves the moment to the lesson."""
+    """The step of the run to open on. If None, the lesson decides."""
     view: dict[str, Any]
     """The layout, the hidden kinds of edge and the charts, where the link chooses them."""
 
@@ -33,9 +33,11 @@ class Link(NamedTuple):
 def read_link(
     address: str, lessons: Mapping[str, Lesson], own_lesson: Lesson | None = None
 ) -> Link:
-    """A link that starts with `lesson=` changes that lesson. Any other starts from the defaults.
+    """Read an address into a `Link`.
 
-    `own_lesson` is one that the tab loaded from a file, which has no name.
+    If the query starts with `lesson=`, its parameters override the lesson's. Otherwise they
+    override the model's defaults. `own_lesson` is a lesson that the tab loaded from a file, and so
+    has no name.
     """
     if len(address) > MAX_ADDRESS:
         raise InputError(f"This link is too long: the limit is {MAX_ADDRESS:,} characters.")
@@ -75,7 +77,7 @@ def _whole(values: Mapping[str, str], name: str, usual: int) -> int:
 
 
 def _check_names(model: str, query: Mapping[str, str]) -> None:
-    """Here, the hint for a mistyped name can also be one of the link's own words."""
+    """Refuse unknown names. Unlike the model's check, this can also suggest `seed` or `step`."""
     known = model_type(model).parameters_type.all_names()
     for key in query:
         if (name := key.removeprefix("b.")) in _OWN:

@@ -21,14 +21,15 @@ from coordlab.viz.dashboard.viewer import Page, Viewer
 from coordlab.viz.web import vue
 
 site = Site()
-"""`serve` replaces it before the first viewer comes."""
+"""What all viewers share. `serve` replaces this default before the first viewer comes."""
 
 # Send nothing anywhere, also under a plain `solara run`.
 solara.server.settings.telemetry.mixpanel_enable = False
 solara.checks.should_perform_solara_check = lambda: False
 solara.server.settings.theme.title = "Coordlab"
 solara.server.settings.theme.show_banner = False
-warnings.filterwarnings("ignore", "Cookies with samesite=none")  # About iframes; we use none.
+# This warning matters only to a dashboard that is shown inside another site's iframe.
+warnings.filterwarnings("ignore", "Cookies with samesite=none")
 
 
 def _events_only(handle: Callable[..., None]) -> Callable[..., None]:
@@ -119,7 +120,10 @@ def _Bare(children: list[Any]) -> Any:
 
 
 class _AnyPath(str):
-    """Solara has no route for all paths. With this one, a mistyped address gets our own hint."""
+    """A path that equals every path, because Solara has no catch-all route.
+
+    A mistyped address then reaches the dashboard, which can suggest the right one.
+    """
 
     __hash__ = str.__hash__
 

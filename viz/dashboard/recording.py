@@ -1,4 +1,4 @@
-"""One run, of which any step can be asked for, by any number of viewers."""
+"""One run of a model, from which any number of viewers can ask for any step."""
 
 import copy
 import dataclasses
@@ -20,21 +20,21 @@ from coordlab.viz.camera import Camera, Picture, encoded, row
 from coordlab.viz.layout import Layout
 
 _MOST_LIVE = 4
-_MOST_BYTES = 12_000_000  # For each of the pictures, the looks inside and the saved models.
-_LEAST_SECONDS = 0.04  # Of stepping between two saved models.
+_MOST_BYTES = 12_000_000  # For each cache: pictures, inspections and saved models.
+_LEAST_SECONDS = 0.04  # The least time spent on stepping between two saves of a model.
 
 
 def is_plain(scenario: Scenario[Any]) -> bool:
-    """Whether it holds nothing of a user's own, whose code might not survive being copied."""
+    """Whether a scenario is free of a user's own code, which might not survive being pickled."""
     problem = scenario.own_problem
     return not (own_classes(scenario) or (problem and problem.function))
 
 
 class Recording:
-    """The seed decides the run, so any step can be reached from a model that is at an earlier one.
+    """Gives a run at any step, by stepping on from a model that is at an earlier step.
 
-    It keeps a few live models, pickles of others along the way, and the latest pictures. Viewers
-    of the same run share all of them.
+    This works because the seed decides the run. A recording keeps a few live models, pickled models
+    from along the way, and the latest pictures. Viewers of the same run share all of these.
     """
 
     def __init__(self, scenario: Scenario[Any], seed: int) -> None:
@@ -46,7 +46,7 @@ class Recording:
         self.rewinds = is_plain(scenario)
         """Whether models are saved. If not, an earlier step is replayed from step 0."""
         self.shared = False
-        """Whether a second viewer has come."""
+        """Whether a second viewer has opened this run."""
         self._looks: LRUCache[tuple[object, ...], str] = LRUCache(_MOST_BYTES, len)
         self._lock = threading.RLock()
         self._live: list[Camera] = []
@@ -63,11 +63,14 @@ class Recording:
             return max((each for each in starts if each <= own), default=0)
 
     def has_picture(self, step: int, gap: int) -> bool:
-        """Whether `picture` needs no model."""
+        """Whether this picture is cached, so that no model has to be stepped for it."""
         return (step, gap) in self._pictures
 
     def picture(self, step: int, gap: int) -> Picture:
-        """With the tokens that ended in the `gap` steps before. An ended run keeps its last."""
+        """The picture of a step, with the tokens that ended in the `gap` steps before it.
+
+        For a step after the end of the run, it is the picture of the last step.
+        """
         with self._lock:
             if not (found := self._pictures.get((step, gap))):
                 with self.at(step) as camera:
@@ -78,7 +81,7 @@ class Recording:
         """As JSON, the inspection of an agent, an edge or a token.
 
         Getting a model to the step is the costly part. So at a `common` step, which other viewers
-        will look at too, all agents are done at once.
+        will look at too, all agents are inspected at once and the results are cached.
         """
         key = step, kind, *numbers
         with self._lock:
@@ -94,7 +97,7 @@ class Recording:
 
     @contextmanager
     def at(self, step: int) -> Iterator[Camera]:
-        """Lends a model at this step."""
+        """Lend a camera whose model is at this step. Other viewers wait until it is given back."""
         with self._lock:
             step = min(step, self.last_step)
             camera = self._take(step)
@@ -116,9 +119,9 @@ class Recording:
         return twin
 
     def repeatable(self, made: bool) -> Scenario[Any]:
-        """Its scenario, with events that may be refused marked as optional.
+        """The run's scenario, with its events marked optional, so that a refused event is skipped.
 
-        With `made`, those that this seed is known to take stay as they are.
+        With `made`, an event that has already succeeded in this run is not marked.
         """
         events = parse_events(self.scenario.params.events)
         for k, event in enumerate(events):
@@ -130,7 +133,11 @@ class Recording:
         return {*self._saved, *(camera.model.steps for camera in self._live)}
 
     def _take(self, step: int) -> Camera:
-        """It leaves the live ones, and so a model that fails in a step is not used again."""
+        """A camera whose model is at this step, or at the nearest earlier step that is kept.
+
+        The model is taken out of the list of live models, so that one that fails in a step is not
+        used again.
+        """
         start = max((each for each in self._starts() if each <= step), default=None)
         for camera in self._live:
             if camera.model.steps == start:
@@ -154,7 +161,11 @@ class Recording:
             self._save(camera)
 
     def _settle(self, model: LabModel[Any]) -> None:
-        """Events are made early, so that the picture of a step shows them."""
+        """Apply the due events and record the step's row.
+
+        The model would apply the events at the start of its next step. Applying them now lets the
+        picture of this step show them.
+        """
         while model.scheduled and model.scheduled[0].step <= model.steps:
             try:
                 model.apply_due_events()

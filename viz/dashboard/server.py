@@ -68,7 +68,7 @@ def _addresses_to_share(listener: socket.socket) -> list[str]:
 
 
 def _allow_open_files(count: int) -> None:
-    """A room needs more than the 256 that macOS starts with."""
+    """Raise the limit on open files. A room needs more than macOS's default of 256."""
     if sys.platform != "win32":
         import resource
 
@@ -78,16 +78,20 @@ def _allow_open_files(count: int) -> None:
 
 
 def _start(host: WorkerHost) -> None:
-    """A worker inherits this thread's deafness to Ctrl-C, which would break off its imports."""
+    """Start a worker with Ctrl-C blocked, so that Ctrl-C cannot break off its imports.
+
+    The signal is blocked in this thread, and the worker inherits that.
+    """
     if os.name == "posix":
-        resource_tracker.ensure_running()  # Started later, it would undo the next line.
+        # Start Python's resource tracker first, because starting it unblocks Ctrl-C again.
+        resource_tracker.ensure_running()
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     host.start()
 
 
 @contextlib.contextmanager
 def _workers(count: int) -> Iterator[list[WorkerHost]]:
-    """They start while the server does, and end with it, also when it is told to terminate."""
+    """Start the workers in the background, and stop them when the server ends, even by SIGTERM."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     hosts = [WorkerHost() for _ in range(count)]
     try:
@@ -106,7 +110,7 @@ def serve(
     browser: bool,
     announce: Callable[[str], None],
 ) -> None:
-    """Serve until interrupted. Any host but 127.0.0.1 and its like means a room, with its caps."""
+    """Serve until interrupted. On any address but 127.0.0.1 or ::1, the caps for a room apply."""
     own_lessons = load_lessons(lessons) if lessons else {}
     loaded = own_lessons | {k: x for k, x in load_lessons(BUILT_IN).items() if k not in own_lessons}
     listener = _listen(host, port)

@@ -65,7 +65,7 @@ class Session:
         self.site, self.host = site, site.hosts[0]
         self.uploads = Uploads(site.limits)
         self.run = 0
-        """Counts the changes of the run, so that a request about an earlier one is dropped."""
+        """Goes up whenever the run changes, so that requests about an older run can be dropped."""
         self._lab: Lab | None = None
         self._hosting = ExitStack()
         self._work: dict[str, Background] = {}
@@ -99,7 +99,7 @@ class Session:
     def start(
         self, model: str, sides: Sequence[Mapping[str, Any]], seed: object, check: bool = True
     ) -> Message:
-        """Build a model for each side, and describe them. If that is refused, the old ones stay."""
+        """Build and describe a model for each side. If that fails, the old models stay."""
         with ExitStack() as hosting:
             lab, host = hosting.enter_context(self._opened(model, sides, seed, check))
             described = lab.describe()
@@ -111,7 +111,10 @@ class Session:
     def spare_lab(
         self, model: str, sides: Sequence[Mapping[str, Any]], seed: object
     ) -> Iterator[tuple[Lab, Callable[[], bool]]]:
-        """A lab that leaves the page's own where it is, and a test that the page still has that."""
+        """Open a second lab, so that work on it does not move the page's own lab.
+
+        Also yields a function that tells whether the page still has the same run.
+        """
         run = self.run
         with self._opened(model, sides, seed, check=False) as (lab, _):
             yield lab, lambda: self.run == run
@@ -124,7 +127,7 @@ class Session:
         return changed
 
     def shows(self, step: int) -> None:
-        """For a notebook, whose user can look at `lab.sides`."""
+        """Note the step on screen, so that `lab.sides` in a notebook gives the models there."""
         if isinstance(self._lab, Lab):
             self._lab.step = step
 
@@ -135,7 +138,7 @@ class Session:
         self._lab, self.run = None, self.run + 1
 
     def close(self) -> None:
-        """Also stop all background work."""
+        """Close the lab, and stop following all background work."""
         self.close_lab()
         self.cancel("sweep")
 
@@ -169,11 +172,11 @@ class Session:
         return self.lab.frames(steps, gap, known, rows, target)
 
     on_step = on_frames
-    """The same for a click, which waits for no turn."""
+    """Like `on_frames`, but for a click on Step, which does not wait in the host's queue."""
 
     @validate_call
     def on_pause(self, step: Step) -> int:
-        """The step to rest at."""
+        """The step at which the player should pause."""
         return self.lab.rest(step)
 
     @validate_call

@@ -16,7 +16,7 @@ from coordlab.viz.pens import Band
 from coordlab.viz.templating import fill
 
 _MOST_DRAWN = 400_000
-"""Agents, summed over all pictures. A larger run keeps a picture only every few steps."""
+"""The most agents to draw, summed over all pictures. A larger run skips some steps' pictures."""
 _BATCH = 100
 
 
@@ -26,7 +26,10 @@ def page(
     bands: Sequence[Band] = (),
     is_wanted: Callable[[], bool] = lambda: True,
 ) -> bytes:
-    """Play the lab's run to its end, unless it stops being wanted. The page opens on `screen`."""
+    """Play the lab's run to its end, and return an HTML page that opens on `screen`.
+
+    Raises InputError if `is_wanted` returns False on the way.
+    """
     described = lab.describe()
     run = for_player(described, screen or Screen(speed=described["speed"], **usual_view(described)))
     every = max(1, math.ceil(run["agents"] * run["lastStep"] / _MOST_DRAWN))
@@ -66,7 +69,8 @@ def _record(lab: Lab, run: Message, every: int, is_wanted: Callable[[], bool]) -
         structures |= reply["structures"]
         for kept, added in zip(rows, reply["rows"], strict=True):
             kept += added
-        for frame in reply["frames"]:  # When time is short, the last is from somewhere on the way.
+        # If time ran out, the last frame may be of an earlier step than was asked for.
+        for frame in reply["frames"]:
             step, last = frame["about"]["step"], frame["about"]["last"]
             if step >= min(len(frames) * every, last):
                 frames.append(frame)

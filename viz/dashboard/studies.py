@@ -70,7 +70,7 @@ def bands(results: Results, claim: Claim | None = None) -> Bands:
 
 
 def report(origin: str, results: Results) -> Report:
-    """Its links lead to the dashboard at `origin`."""
+    """A sweep's report and summary. The report's links lead to the dashboard at `origin`."""
     from coordlab.viz.reports import experiment_report  # matplotlib is slow to load.
 
     return Report(experiment_report(results, origin), to_csv(results.summary))

@@ -1,4 +1,4 @@
-"""Viewers who share a host take turns at stepping, and their clicks wait for no turn."""
+"""Viewers who share a host take turns at stepping their models. Clicks skip the queue."""
 
 import json
 import threading
@@ -8,14 +8,16 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from coordlab.viz.dashboard.lab import Message
 from coordlab.viz.dashboard.session import Session
 
-_LONGEST_TURN = 0.5  # Seconds. Then the queue moves on, so that a stuck plugin stops nobody else.
+# In seconds. After this the next viewer's turn begins, so that a stuck plugin blocks nobody else.
+_LONGEST_TURN = 0.5
 
 
 class Turns:
-    """One viewer's requests. They have one place in their host's queue at most.
+    """One viewer's requests. At most one of them waits in the host's queue at a time.
 
-    A click that only looks keeps that place. Any other gives it up, since steps that were asked
-    for before the click must not be made after it. The result for the place is then null.
+    A click that only inspects leaves the waiting request in the queue. Any other request cancels
+    it, since steps that were asked for before a click must not be made after that click. The
+    cancelled request is answered with null.
     """
 
     def __init__(self, session: Session, send: Callable[[str], None]) -> None:
@@ -23,10 +25,11 @@ class Turns:
         self._busy = threading.Lock()
         self._place: Future[Future[str]] | None = None
         self._stepper = ThreadPoolExecutor(1)
-        self._sender = ThreadPoolExecutor(1)  # Not the host's thread: a slow phone can block it.
+        # Send from a separate thread, so that a slow connection cannot block the host's queue.
+        self._sender = ThreadPoolExecutor(1)
 
     def receive(self, request: Message) -> None:
-        """Answer a click now, or queue for steps."""
+        """Queue a request for frames, and answer any other request at once."""
         if request["name"] != "inspect":
             self.leave_queue()
         if request["name"] == "frames":
@@ -47,7 +50,7 @@ class Turns:
         return steps
 
     def leave_queue(self, timeout: float | None = None) -> None:
-        """Take back the steps that wait for a turn, or wait for those that have begun."""
+        """Cancel the queued request, or wait for it to finish if it has begun."""
         if self._place and not self._place.cancel():
             wait([self._place.result()], timeout)
 

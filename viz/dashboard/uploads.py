@@ -26,7 +26,7 @@ class ProblemOptions(Spec):
 
 
 class Uploads:
-    """The latest few files."""
+    """The last few files that one viewer has uploaded."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -35,7 +35,7 @@ class Uploads:
         """What each file is called on the viewer's computer, by its name here."""
         self._graphs: dict[object, Any] = {}
         self.problems: dict[str, Problem] = {}
-        """Those that a notebook passed as objects, by the name that the page sends back."""
+        """Problems that a notebook passed as objects, by the name that the page sends back."""
 
     def check(self, name: str, size: int) -> None:
         """Refuse a file that is too large."""
@@ -43,7 +43,10 @@ class Uploads:
             raise InputError(f"{name[:255]} is larger than the limit of {most:,} bytes.")
 
     def add(self, name: str, data: bytes) -> str:
-        """Keep a file, and return its name here. It replaces no other, which may be in use."""
+        """Keep a file, and return its name here.
+
+        If a different file has that name, it may be in use, so the new file's name gets a number.
+        """
         self.check(name, len(data))
         given = PurePath(name[-255:])
         others = (f"{given.stem} ({k}){given.suffix}" for k in itertools.count(2))
@@ -60,12 +63,12 @@ class Uploads:
         del self._files[name], self.names[name]
 
     def missing(self, values: Iterable[object]) -> list[str]:
-        """Those of these values that name a file which is not here."""
+        """The file names among these values that have not been uploaded."""
         files = (x for x in values if isinstance(x, str) and x.lower().endswith(SUFFIXES))
         return sorted({name for name in files if name not in self._files})
 
     def remember(self, scenario: Scenario[Any]) -> None:
-        """The page sends a graph back as an edge list, which has no room for its attributes."""
+        """Keep a user's graph, since the page sends back only its edges, without attributes."""
         values = scenario.chosen()
         for name in ("graph", "network") if scenario.brought else ():
             self._graphs[values.get(name), values.get("ids")] = scenario.brought
@@ -89,7 +92,8 @@ class Uploads:
             if isinstance(file, str) and (file, values.get("ids")) in self._graphs:
                 values[name] = self._graphs[file, values.get("ids")]
             elif isinstance(file, str) and file in self._files:
-                self._files[file] = self._files.pop(file)  # What is in use is the last to go.
+                # Move the file to the end, because the first file is the next to be dropped.
+                self._files[file] = self._files.pop(file)
                 values[name] = (
                     self._problem(file, values)
                     if name == "problem"

@@ -23,17 +23,17 @@ _SHOWPIECE = "task-network", [{"n_agents": 30, "degree": 4, "window": 40}], 1
 
 
 class Page(NamedTuple):
-    """What the tab shows. Without a desk or an error, the path says it all."""
+    """What the tab shows. A page with neither a desk nor an error depends only on its path."""
 
     path: str | None = None
     visit: Message = {}
-    """What the tab said when it came here."""
+    """The message that the tab sent when it opened this page."""
     desk: Desk | None = None
     error: str = ""
 
 
 class Viewer:
-    """`send` is set by the component that holds the player."""
+    """One browser tab. The component that holds the player sets `send`, which carries replies."""
 
     def __init__(self, site: Site) -> None:
         self.site, self.session, self.notice = site, Session(site), Notice()
@@ -42,7 +42,7 @@ class Viewer:
         self.bench = Bench(self.session, self.notice)
         self.page = solara.reactive(Page())
         self.entry = solara.reactive(None)
-        """For the tab to add to its history, and to open."""
+        """An address and a lesson's text, which the tab is to add to its history and open."""
 
     def visit(self, visit: Message) -> None:
         """Open the page at the tab's address."""
@@ -61,7 +61,8 @@ class Viewer:
             self.session.close_lab()
             self.bench.open(visit["origin"], visit.get("sweep"))
             return None
-        if not path:  # Nothing here is the viewer's, so the first page waits for no timing.
+        # The first page's settings are fixed, so it skips the timing that checks a run's size.
+        if not path:
             return self.desk(self.session.start(*_SHOWPIECE, check=False))
         if path not in MODELS:
             raise unknown("page", path, [*MODELS, "experiments"])
@@ -81,7 +82,7 @@ class Viewer:
         return desk
 
     def desk(self, run: Message) -> Desk:
-        """For the run that the session has just started."""
+        """A desk for the run that the session has just started."""
         return Desk(self.session, self.turns, self.notice, run)
 
     @telling
@@ -92,7 +93,7 @@ class Viewer:
         self.entry.set({"address": f"/{lesson.model}", "lesson": as_text(content), "after": after})
 
     def missing_files(self) -> list[str]:
-        """The uploads that the page's link names, but cannot hold."""
+        """The problem files that the page's link names, but that this viewer has not uploaded."""
         query = dict(parse_qsl(urlsplit(self.page.peek().visit["address"]).query))
         return self.session.uploads.missing(query.get(key) for key in ("problem", "b.problem"))
 

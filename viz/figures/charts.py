@@ -26,7 +26,7 @@ def draw_bands(
         mean, half = curve[series], curve[f"{series}_ci95"]
         axes.plot(
             curve["step"], mean, label=f" {short(text)}", **pen(k)
-        )  # A leading _ would hide it.
+        )  # The label starts with a space, because matplotlib hides labels that start with _.
         axes.fill_between(
             curve["step"], mean - half, mean + half, color=pen(k)["color"], alpha=0.18, linewidth=0
         )

@@ -21,15 +21,15 @@ _MOST_CHARTS = 4
 
 
 class Shown(NamedTuple):
-    """The choices of a viewer. Each that is left empty is the usual one."""
+    """What a viewer chose to show. An empty field means the default."""
 
     mode: str = ""
     hidden: Sequence[str] = ()
-    """Kinds of edge."""
+    """The kinds of edge to leave out."""
     charts: Sequence[str] = ()
     band: pens.Band | None = None
     switches: Sequence[str] = ()
-    """Those of the legend that are on."""
+    """The legend's switches that are on."""
 
 
 def scene(model: LabModel[Any], layout: Layout, shown: Shown = Shown()) -> Figure:  # noqa: B008

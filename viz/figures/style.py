@@ -53,7 +53,7 @@ def pen(index: int) -> dict[str, Any]:
 
 
 def dashes(pattern: tuple[int, ...]) -> Any:
-    """A pattern of the palette, which counts pixels, as a line style."""
+    """A dash pattern from the palette, in pixels, as a matplotlib line style."""
     return (0, tuple(length / 2 for length in pattern)) if pattern else "-"
 
 
@@ -72,5 +72,5 @@ def image(figure: Figure, kind: str = "png", dpi: int = 130) -> bytes:
 
 
 def data_address(png: bytes) -> str:
-    """A picture that a page can hold within itself."""
+    """A PNG as a `data:` address, so that a page can hold the picture within itself."""
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"

@@ -20,7 +20,7 @@ VUE = "/vue.min.js"
 
 
 def _palette_module() -> str:
-    """The palette's names as exports. Loading it also adds the style sheet."""
+    """A JavaScript module that exports the palette. Loading it also adds the style sheet."""
     themes = {".coordlab": palette.LIGHT, ".theme--dark .coordlab": palette.DARK}
     css = "".join(
         f"{selector} {{{''.join(f'--{name}:{value};' for name, value in colours.items())}}}"
@@ -61,6 +61,9 @@ def define_modules() -> None:
 
 
 def vue(module: str, export: str) -> Any:
-    """Decorates a signature: its arguments are the component's data, and `event_*` its methods."""
+    """A decorator that turns an empty function into the Vue component `export` of `module`.
+
+    The function's arguments become the component's data, and those named `event_*` its methods.
+    """
     define_modules()
     return solara.component_vue(esm_module=f"coordlab/{module}", esm_export=export, vuetify=False)

@@ -31,7 +31,7 @@ export const Playing = {
   },
   methods: {
     call(name, args) {
-      const id = Math.random(); // A notebook may show one widget twice.
+      const id = Math.random(); // Random, not counted: a notebook may show one widget twice, and their ids must differ.
       this.request(JSON.stringify({ id, run: this.run.number, name, args }));
       return new Promise((resolve, reject) => this.waiting.set(id, { resolve, reject }));
     },

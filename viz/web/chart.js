@@ -3,7 +3,7 @@ import { DASHES } from "coordlab/palette";
 import { Themed, formatted, whole } from "coordlab/theme";
 
 const MOST_POINTS = 1000;
-let library; // Solara's server has it among its assets. A notebook is sent it as a module.
+let library; // ECharts, once loaded. Solara's server has it among its assets; a notebook gets it as a module.
 
 // The lines of a chart's pens, from each side's rows up to a step.
 export function linesOf(pens, columns, rows, step, bands = []) {
@@ -49,7 +49,7 @@ function seriesOf({ label, colour, dash, points, band }, k, colours, scale) {
     style: { fill: color, opacity: 0.25 },
   });
   return [
-    line("run", points, 1), // Beside the mean of many runs, the one run steps back.
+    line("run", points, 1), // The single run is drawn thin and pale, so that the mean of many runs stands out.
     line("mean", edge(0), 2.6, { name: `${label}, mean` }),
     {
       id: `${k} band`,

@@ -1,4 +1,5 @@
-// One native input for the Python forms. Vuetify's menus fail accessibility checks, and its file drop has no keys.
+// A native HTML input for the Python forms. Vuetify's menus fail accessibility checks, and its file drop cannot be used
+// with a keyboard.
 
 // `kind` is select, textarea, file or a type of input. What is being typed stays until it is sent.
 export const Control = {
@@ -48,7 +49,7 @@ export const Control = {
     },
   },
   watch: {
-    // A menu may turn into a box to type in, and back.
+    // A menu may turn into a text box and back. Keep the keyboard focus when it does.
     kind() {
       if (this.$el.contains(document.activeElement)) this.$nextTick(() => this.$el.firstElementChild.focus());
     },

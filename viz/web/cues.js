@@ -1,4 +1,5 @@
-// How the player follows a lesson. A cue comes with the run, which says where to be and how to look.
+// How the player follows a lesson. Python sends a cue with the run, which says what the lesson's step selects and
+// shows.
 const isNamed = (text, names) => names.some((name) => text.includes(name));
 
 export const Cued = {
@@ -21,7 +22,7 @@ export const Cued = {
     },
   },
   methods: {
-    // `loaded` says that the player is on its way to the run's step already.
+    // Go to the lesson's step. `loaded` is true if the player is already on its way there.
     follow(loaded) {
       const { player, run } = this;
       this.view = structuredClone(run.view);
@@ -44,7 +45,7 @@ export const Cued = {
       const look = players.length && (await this.call("inspect", { step: run.step, target }).catch(this.fail));
       if (run === this.run) this.table = look?.panels?.find(({ kind }) => kind === "heatmap") ?? null;
     },
-    // Of what the lesson selected, only the panels and facts that it names.
+    // If the lesson made the selection, keep only the panels and facts that the lesson names.
     trimmed(panels) {
       const names = this.cued === this.player.target ? (this.run.cue?.panels ?? []) : [];
       return panels.flatMap((panel) => {

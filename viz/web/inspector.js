@@ -88,7 +88,7 @@ export const Inspector = {
   `,
 };
 
-// A lesson's game. With `by_hand`, its rows are the student's to choose.
+// A lesson's table of payoffs. With `by_hand`, the student chooses the row player's action.
 export const Payoffs = {
   mixins: [OnBoard],
   components: { Panel },
@@ -128,7 +128,7 @@ export const Link = {
   methods: {
     copy() {
       this.$refs.link.select();
-      document.execCommand("copy"); // The clipboard API is closed to a room served over plain HTTP.
+      document.execCommand("copy"); // Browsers disable the newer clipboard API on plain HTTP, which a room uses.
       this.copied();
     },
   },

@@ -181,7 +181,7 @@ export const Lab = {
     },
   },
   methods: {
-    // Python hears of the step on screen before it hears of any click, so that it acts on that step.
+    // Tell Python what is on screen. This runs before Python gets a click, so that the click acts on the step shown.
     report(event) {
       if (event?.type === "click" && event.target.closest(".solara-file-download-container")) this.player.pause();
       if (event?.type !== "keydown" && event?.target.closest?.(".sidebar")) this.player.wish = null;
@@ -190,7 +190,7 @@ export const Lab = {
       const text = JSON.stringify({ number: this.run.number, step: this.aim, playing, speed, ...this.view });
       if (text !== this.reported) this.moved((this.reported = text));
     },
-    // Changing the address is costly, and Safari limits how often.
+    // Update the address bar after a delay: updates are slow, and Safari limits how often they may happen.
     addressChanged() {
       this.board.address = location.origin + this.address;
       if (!this.player.playing) this.addressTimer = clearTimeout(this.addressTimer);

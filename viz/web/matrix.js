@@ -39,7 +39,7 @@ export class Matrix {
     }
   }
 
-  // A row's name and the diagonal stand for the agent.
+  // What lies under the pointer. A row's label or a cell on the diagonal selects an agent; any other cell, an edge.
   at(x, y) {
     const [from, to] = [y - this.top, x - this.left].map((offset) => this.numbers[Math.floor(offset / this.cell)]);
     if (from && (from === to || (x < this.left && x > this.left - 50)))

@@ -41,7 +41,7 @@ export const Graph = {
   },
 };
 
-// It turns kinds of edge on and off, and chooses among the layouts. `v-model` is the view.
+// The legend, which turns kinds of edge on and off and chooses the layout. `v-model` is the view.
 export const GraphKey = {
   props: ["legend", "modes", "value"],
   data: () => ({ EDGES, SWITCHES }),

@@ -2,7 +2,7 @@
 import { ACTIONS, EDGES } from "coordlab/palette";
 
 export const MANY_EDGES = 400;
-export const FAREWELL = 650; // In ms, for a token that has ended.
+export const FAREWELL = 650; // How long, in ms, an ended token or a departed agent takes to fade.
 export const DIMMED = 0.15;
 const TICK = new Path2D("M-1 0 L-.3 .8 L1.1 -.9");
 const CROSS = new Path2D("M-1 -1 L1 1 M-1 1 L1 -1");
@@ -10,7 +10,7 @@ const CROSS = new Path2D("M-1 -1 L1 1 M-1 1 L1 -1");
 export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 export const font = (size) => `600 ${size}px Inter, system-ui, sans-serif`;
 
-// The end of a long name often tells it from the others.
+// Cut the middle out of a long name, because similar names often differ only at the end.
 export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 4)}…${text.slice(-3)}` : text);
 
 function disc(pen, x, y, radius) {
@@ -66,7 +66,7 @@ export function paintLeavers(pen, { leavers, colours }, now) {
   }
 }
 
-// Also rings those whom the selected agent trusts, and with dashes those whom it distrusts.
+// Highlights the path. Also rings the agents that the selected agent trusts (solid) or distrusts (dashed).
 export function paintPath(pen, { path, places, opinions, colours }) {
   for (const [number, opinion] of opinions.filter(([number]) => places.get(number)?.here)) {
     const { x, y, radius } = places.get(number);

@@ -11,7 +11,8 @@ export class Player {
   shortBatches = 0;
   target = null;
   pauseAt = null;
-  wish = null; // The last Play or Step, which a restart that was already on its way must not undo.
+  // Repeats the last Play or Step, in case a restart that was asked for earlier arrives afterwards and undoes it.
+  wish = null;
 
   constructor(call, show, fail) {
     Object.assign(this, { call, show, fail });
@@ -51,7 +52,7 @@ export class Player {
     this.tick();
   }
 
-  // The server may answer with a later step, if going back would be slow.
+  // The server may tell the player to pause at a later step, if taking the model back would be slow.
   async pause() {
     Object.assign(this, { playing: false, goal: null, wish: null });
     const queue = (this.store.queue = []);
@@ -60,7 +61,7 @@ export class Player {
     if (step !== this.step) this.go(step, 150);
   }
 
-  // During play it looks at the end of a batch, where other viewers of the run look too.
+  // During play, inspect the last step of a batch of frames. Other viewers do too, so the server can reuse the work.
   inspect(target) {
     this.target = target;
     const step = this.store.queue.find((frame) => frame.look)?.step ?? this.step;
@@ -71,7 +72,7 @@ export class Player {
     return Math.ceil(this.speed / MOST_FRAMES_A_SECOND);
   }
 
-  // Batches end at the same steps for all viewers, so that they ask for the same things.
+  // The steps to fetch next. Batches end at the same steps for all viewers, so that the server can reuse its pictures.
   nextSteps() {
     const { stride, store } = this;
     const [last, span] = [
@@ -137,7 +138,8 @@ export class Player {
 
   tick() {
     const [now, interval, { queue }] = [performance.now(), (1000 * this.stride) / this.speed, this.store];
-    this.due = Math.max(this.due, now - (this.shortBatches > 2 ? interval : 1500)); // A short delay is made up for.
+    // Catch up after a short delay, but not if the server keeps falling behind.
+    this.due = Math.max(this.due, now - (this.shortBatches > 2 ? interval : 1500));
     while (this.playing && queue.length && now >= this.due) {
       this.due += interval;
       this.present(queue.shift(), Math.min(interval, 900));

@@ -37,5 +37,6 @@ export async function show(Vue, place, address) {
       tell: nothing,
     },
   });
-  if (window === window.top) $el.closest(".coordlab").focus(); // Among slides, the keys are theirs until a click.
+  // Take the keyboard focus only on a page of its own. Inside a slide show, the slides keep the keys until a click.
+  if (window === window.top) $el.closest(".coordlab").focus();
 }

@@ -31,7 +31,7 @@ export class Stage {
   selected = null;
   busyUntil = 0;
   framesDrawn = 0;
-  // Edges change seldom and agents once a step, so each is kept drawn.
+  // Edges change seldom and agents once a step, so each has a hidden canvas that is redrawn only when needed.
   layers = [document.createElement("canvas"), document.createElement("canvas")];
 
   constructor(canvas, beneath, movable) {
@@ -104,7 +104,7 @@ export class Stage {
     if (this.structure) this.aim(true);
   }
 
-  // Sends each agent towards its place. A crowd jumps there, as its edges are slow to draw.
+  // Moves each agent towards its place. With many edges the agents jump, as redrawing the edges is slow.
   aim(smoothly) {
     const { agents, spots } = this.structure;
     const aims = agents.map(([, , size], k) => [...(spots[this.mode] ?? spots.fixed)[k], size]);
@@ -158,7 +158,7 @@ export class Stage {
     });
   }
 
-  // Wipes a canvas, puts another beneath, and returns its pen.
+  // Clears a canvas, copies the canvas `beneath` onto it, and returns its drawing context.
   pen(canvas, beneath) {
     const pen = Object.assign(canvas.getContext("2d"), { globalAlpha: 1 });
     pen.setTransform(this.ratio, 0, 0, this.ratio, 0, 0);
@@ -249,7 +249,7 @@ export class Stage {
   }
 }
 
-// The curve is taken as two straight pieces that meet at its middle.
+// A point's distance from an edge. The curve is taken as two straight pieces that meet at its middle.
 function distanceTo([from, via, to], x, y) {
   const middle = { x: (from.x + 2 * via.x + to.x) / 4, y: (from.y + 2 * via.y + to.y) / 4 };
   const toPiece = (end) => {

@@ -1,16 +1,16 @@
 // What only the browser's tab can do for the Python pages: links, history, the theme, and a lost connection.
 
-const REDIAL = 3000; // In ms. Left alone, Solara waits up to a minute between tries, and then gives up.
+const REDIAL = 3000; // Ms between tries to reconnect. By itself, Solara waits up to a minute, and in the end gives up.
 
-// A page that has been left must not write the address.
+// Counts the pages opened, so that a page that the viewer has left can tell that it must not change the address.
 export const tab = { visits: 0 };
 
-// During play the address lags behind, so a reload is told where the page really was.
+// During play the address bar lags behind the run, so save the true address for a reload to use.
 export function leaveAt(address) {
   sessionStorage.setItem("coordlab-left", JSON.stringify({ [location.href]: address }));
 }
 
-// The key in small letters, unless it belongs to the control that has the focus.
+// The pressed key in lower case, or "" if the key is meant for the browser or for the control that has the focus.
 export function shortcut({ target, key, ctrlKey, metaKey, altKey }) {
   const typing = target.matches("input:not([type=range], [type=checkbox], [type=file]), select, textarea");
   const itsOwn =

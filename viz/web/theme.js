@@ -16,7 +16,7 @@ export const Themed = {
   },
 };
 
-// Made once: toLocaleString would make one for every number.
+// The formatters are made once, because toLocaleString would make a new formatter for every number.
 export const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format;
 

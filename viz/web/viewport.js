@@ -57,7 +57,7 @@ export class Viewport {
     this.set(scale, x - ((x - this.x) * scale) / this.scale, y - ((y - this.y) * scale) / this.scale);
   }
 
-  // The picture always covers the canvas.
+  // Sets the zoom and the shift. The shift is limited so that the picture always covers the canvas.
   set(scale, x, y) {
     const { width = 0, height = 0 } = this.stage;
     Object.assign(this, { scale, x: clamp(x, width * (1 - scale), 0), y: clamp(y, height * (1 - scale), 0) });

@@ -28,7 +28,7 @@ def button(
     disabled: bool = False,
     pressed: bool | None = None,
 ) -> Any:
-    """`pressed` marks one that is chosen. One that is `disabled` can still hold the focus."""
+    """A button. `pressed` marks it as chosen. If `disabled`, it can still hold keyboard focus."""
     states = {"aria-disabled": disabled or None, "aria-pressed": pressed}
     marks = {name: str(state).lower() for name, state in states.items() if state is not None}
     return solara.Button(
@@ -140,7 +140,7 @@ def use_finished(work: Background | None) -> bool:
 
 @solara.component
 def Progress(work: Background) -> Any:
-    """How many of its runs are done."""
+    """A progress bar that shows how many of an experiment's runs are done."""
     done, set_done = solara.use_state(work.done)
 
     def follow(cancel: threading.Event) -> None:

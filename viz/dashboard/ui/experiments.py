@@ -27,7 +27,7 @@ from coordlab.viz.dashboard.uploads import TAKES_FILES
 
 
 def _typed(kind: str, text: str) -> Any:
-    """A value for the file. One that does not fit stays text, and the sweep's check explains it."""
+    """Convert typed text to a value. Invalid text is kept, for the sweep's check to explain."""
     if kind == "bool":
         return text == "True"
     for number in (int, float) if kind in ("int", "float") else ():
@@ -150,7 +150,7 @@ def _Estimate(bench: Bench) -> Any:
 
 @solara.component
 def Experiments(bench: Bench) -> Any:
-    """It gives the same report as `coordlab sweep`."""
+    """The Experiments page. It gives the same report as `coordlab sweep`."""
     work, text = bench.work.value, bench.text.value
     running = not use_finished(work) and work is not None
     report = work.result if work and not running else None

@@ -30,7 +30,7 @@ def _Player(viewer: Viewer, desk: Desk) -> Any:
 
 @solara.component
 def Home(viewer: Viewer, desk: Desk) -> Any:
-    """The desk holds the network that plays."""
+    """The first page. `desk` holds the run of the network that plays at the top."""
     lessons = viewer.site.lessons
     with tag("main.home") as main:
         with tag("section.hero"):

@@ -27,7 +27,7 @@ _WORDS = {
 
 @solara.component
 def _Action(desk: Desk, start: str, text: str, label: str, example: str, hint: str = "") -> Any:
-    """A button, and with a `label` a box for what follows `start`."""
+    """A button for the intervention `start`. With a `label`, it has a box for the arguments."""
     typed = solara.use_reactive(example)
 
     def act(rest: str) -> None:

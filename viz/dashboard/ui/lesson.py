@@ -72,7 +72,7 @@ def _Pager(guide: Guide, place: int) -> Any:
 
 @solara.component
 def LessonTab(guide: Guide, board: str) -> Any:
-    """`board` is the name under which the player shares what is selected."""
+    """The Lesson tab. `board` is the name under which the player shares what is selected."""
     lesson, lessons, step = guide.lesson, guide.session.site.lessons, guide.scene.step
     cue, is_last = guide.state.value.cue, guide.place + 1 == len(lesson.scenes)
     with tag("div.lesson") as main:

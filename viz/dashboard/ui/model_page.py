@@ -75,7 +75,10 @@ def use_run(desk: Desk, visit: int) -> Run:
 
 
 def use_channel(viewer: Viewer) -> tuple[Any, Any]:
-    """A handler for a player's requests, and a list to put its element in, for the answers."""
+    """Connect a player to the viewer. Returns a handler for its requests, and a list.
+
+    Put the player's element in the list, so that the answers can be sent to it.
+    """
     player = solara.use_memo(list, [])
 
     def connect() -> None:
@@ -136,7 +139,8 @@ def _Inspect(board: str) -> Any:
 @solara.component
 def _Download(desk: Desk, text: str, ending: str, make: Callable[[], bytes | None]) -> Any:
     run = desk.state.value.run
-    anew = [run["number"], desk.notice.state.value]  # Or the button would wait on after a failure.
+    # A new message also renews the button, which would otherwise keep waiting after a failure.
+    anew = [run["number"], desk.notice.state.value]
     content = solara.use_memo(lambda: partial(make), anew)
     return saver(text, f"{run['model']}-seed{run['seed']}{ending}", content)
 
@@ -196,7 +200,10 @@ def _Sidebar(desk: Desk, board: str, embedded: bool) -> Any:
 
 @solara.component
 def ModelPage(viewer: Viewer, desk: Desk, visit: int = 0, embedded: bool = False) -> Any:
-    """`visit` counts the tab's pages. An `embedded` one leaves the address alone."""
+    """A model's page. `visit` counts the pages that the tab has opened.
+
+    An `embedded` page, as in a notebook, does not change the browser's address.
+    """
     selector = "main.lab"
     if isinstance(desk, Guide) and desk.lesson.steps and desk.state.value.tab == "Lesson":
         selector += f".guided.on-{focus(desk)}"

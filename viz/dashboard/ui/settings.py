@@ -32,7 +32,7 @@ def choices_of(field: Description) -> list[str]:
 
 
 def _slider(field: Description, value: Any) -> dict[str, float] | None:
-    """A wide range is cut to its useful part. The box beside it takes any value."""
+    """A slider's range, cut to its useful part. The box beside it takes values beyond that."""
     low, high = field["low"], field["high"]
     if not field["main"] or low is None or high is None:
         return None
@@ -88,7 +88,7 @@ def _Field(desk: Desk, field: Description, value: Any) -> Any:
 
 @solara.component
 def Settings(desk: Desk) -> Any:
-    """They edit a draft until Reset."""
+    """The Settings tab. Once a run has started, its controls edit a draft that Reset applies."""
     state, more = desk.state.value, solara.use_reactive(False)
     draft, sides = state.draft[state.side], state.run["sides"]
     values = sides[min(state.side, len(sides) - 1)]["resolved"] | draft

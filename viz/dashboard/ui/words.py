@@ -59,7 +59,7 @@ def choice_name(parameters: type[Parameters], field: Description, value: str) ->
 
 
 def in_brief(value: Any) -> str:
-    """An edge list is only counted."""
+    """A value as a short text. A long edge list becomes its number of edges."""
     text = "none" if value is None else str(value)
     if len(text) > 12 and re.fullmatch(r"\d+[->]\d+(,\d+[->]\d+)*", text):
         return f"{text.count(',') + 1} edges"
