@@ -58,6 +58,8 @@ class Claim(Spec):
             raise InputError(
                 "a claim with 'higher' or 'within' needs a [compare] table for side B."
             )
+        if len(self._bounds) == 2 and self._bounds[0] >= self._bounds[1]:
+            raise InputError("a claim's 'above' must be less than its 'below'.")
         if self.higher and self.within:
             raise InputError("a claim has 'higher' or 'within', not both.")
         for name in self.answers:

@@ -134,12 +134,13 @@ def _record_name(entry: Entry, assignment: Assignment, seed: int) -> str:
 
 
 def _stored(path: Path, assignment: Assignment, retry: bool) -> Outcome | None:
-    """A stored outcome, or None. A failure is reused only under the same time limit."""
+    """An entry's earlier outcome, unless the present time limit or `retry` could change it."""
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):  # Missing, or damaged.
         record = json.loads(path.read_bytes())
-        outcome = Outcome(**record["outcome"])
-        if not outcome.message or (record["seconds"] == assignment.seconds and not retry):
-            return outcome
+        outcome, limit = Outcome(**record["outcome"]), record["seconds"]
+        if outcome.message:
+            return outcome if limit == assignment.seconds and not retry else None
+        return outcome if limit <= assignment.seconds else None
     return None
 
 

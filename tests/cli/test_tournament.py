@@ -111,6 +111,8 @@ def test_a_resubmission_reruns_only_itself(hold, tmp_path):
     second, said = hold({"b.py": learner("return 0")}, file=unseeded)
     assert "1 of 2 entries ran" in said
     assert second["mean"].to_dict() == {"b": 11, "a": first.loc["a", "mean"]}
+    assert "0 of 2 entries ran" in hold({}, file="seconds = 60\n" + unseeded)[1]
+    assert "2 of 2 entries ran" in hold({}, file="seconds = 20\n" + unseeded)[1]
     assert "2 of 2 entries ran" in hold({}, file=unseeded + "noise = 1")[1]
 
 

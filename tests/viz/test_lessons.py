@@ -143,6 +143,7 @@ def test_a_lesson_saved_on_windows():
         ("[compare]\ndegree = 9", "degree must be below"),
         ('[claim]\ntext = ""\nmetric = "reward"', "needs 'higher'"),
         ('[claim]\ntext = ""', "claim: The key 'metric' is missing"),
+        ('claim = {text="", metric="reward", above=5, below=3}', "must be less than"),
         ("steps = 100", "start each step with"),
         (STEP + "until = 900", "step 1: start and until may be at most 200"),
         (STEP + "until = 50\n" + STEP + "until = 40", "step 2: until must come after 50"),
