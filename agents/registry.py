@@ -12,6 +12,7 @@ from coordlab.agents.errors import InputError, unknown
 T = TypeVar("T", bound=type)
 Kind = TypeVar("Kind", bound=type)
 
+_NAME = re.compile(r"\w[\w-]*")
 PLUGIN_FILES: dict[str, str] = {}
 """The path of each plugin, by the name of its module."""
 
@@ -21,17 +22,19 @@ class Registry(dict[str, T]):
 
     def __init__(self, what: str) -> None:
         self.what = what
-        self._diverted: list[T] | None = None
+        self._borrowers: list[T] | None = None
         REGISTRIES.append(self)
 
     @contextmanager
-    def diverted(self) -> Iterator[list[T]]:
-        """Meanwhile, classes that register go into a list, and take no name."""
-        self._diverted = []
+    def on_loan(self) -> Iterator[list[T]]:
+        """In this block a class may take any name, and is listed. Then all is as before."""
+        before, self._borrowers = dict(self), []
         try:
-            yield self._diverted
+            yield self._borrowers
         finally:
-            self._diverted = None
+            self._borrowers = None
+            self.clear()
+            self.update(before)
 
     def __missing__(self, name: str) -> T:
         raise unknown(self.what, name, self)
@@ -49,15 +52,14 @@ class Registry(dict[str, T]):
         >>> LEARNERS["my-ljal"] is MyLearner
         True
         """
-        if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
+        if not isinstance(name, str) or not (self._borrowers is not None or _NAME.fullmatch(name)):
             raise InputError(f"Register under a name of letters, digits and hyphens, not {name!r}.")
 
         def enter(kind: Any) -> Any:
-            if self._diverted is not None:
-                self._diverted.append(kind)
-                return kind
             taken = self.get(name, kind)
-            if taken is not kind and not _defined_again(taken, kind):
+            if self._borrowers is not None:
+                self._borrowers.append(kind)
+            elif taken is not kind and not _defined_again(taken, kind):
                 raise InputError(
                     f"The name {name!r} belongs to {taken.__qualname__} in {origin(taken)}. "
                     "Choose another."

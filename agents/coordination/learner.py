@@ -239,9 +239,18 @@ class Learner(Agent, Method):
 
 
 def shown_to(
-    learner: Learner, actions: Any, reward: float, group_rewards: Iterable[float] = ()
+    learner: Learner,
+    given: frozenset[int],
+    actions: Any,
+    reward: float,
+    group_rewards: Iterable[float] = (),
 ) -> Observation:
-    """The part of a play that a learner may see. `actions[i]` is the action of agent i."""
+    """The part of a play that a learner may see. `actions[i]` is the action of agent i.
+
+    `given` are the partners that the model gave the learner. It may not add any of its own.
+    """
+    if not given.issuperset(learner.partners):
+        raise learner.fault("it added to self.partners, but the graph decides whom it watches")
     return Observation(
         actions[learner.index],
         tuple(actions[j] for j in learner.partners),

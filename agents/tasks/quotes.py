@@ -81,6 +81,8 @@ def estimate(
     costs = np.array(upkeeps)
     for need in range(demand.shape[1]):
         resource, tokens, elsewhere = int(demand[0, need]), demand[1, need], math.inf
+        if not 0 <= resource < board.fees.shape[1]:  # Compiled code checks no index by itself.
+            raise IndexError("The demand names a resource that does not exist.")
         for k in range(board.spans[agent, 0], board.spans[agent, 1]):
             neighbour, relation = board.links[k, 0], board.links[k, 1]
             if neighbour != other:

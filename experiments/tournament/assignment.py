@@ -1,7 +1,5 @@
 """An assignment: a sweep file's settings and seeds, and the rules that entries must keep."""
 
-import functools
-import operator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,10 +8,10 @@ from pydantic import Field
 
 from coordlab.agents import Learner, Rule, Sight
 from coordlab.agents.errors import InputError, naming, unknown
-from coordlab.experiments.experiment import identity
+from coordlab.experiments.experiment import Case, Experiment, identity
 from coordlab.experiments.sweeps import SweepFile, Values
 from coordlab.model import ModelType, model_type
-from coordlab.model.core.scenario import Scenario
+from coordlab.model.core.scenario import Scenario, check_used
 from coordlab.model.formats.text import read_bytes
 from coordlab.model.formats.toml import MAX_BYTES, read_toml
 
@@ -86,42 +84,28 @@ def load_assignment(path: Path) -> Assignment:
     content = read_bytes(path, MAX_BYTES)
     with naming(path):
         file = _File.parse({"name": path.stem} | read_toml(content))
-        kind = model_type(file.model)
+        kind, folder = model_type(file.model), path.parent.resolve()
         slot = _slot(kind, file.replaces)
-        if any(slot in case for case in file.cases):
-            raise InputError(f"each entry is the {slot}, so a case cannot choose one.")
-        named = file.parameters.get(slot, [])
+        named, offered = file.parameters.get(slot, []), kind.parameters_type.slots[slot]
         rivals = [str(name) for name in (named if isinstance(named, list) else [named])]
         for name in rivals:
-            if name not in kind.parameters_type.slots[slot]:
-                raise unknown(slot, name, kind.parameters_type.slots[slot])
-        for word in file.sees:
-            if word.lower() not in _SIGHTS:
-                raise unknown("sight", word, _SIGHTS)
-        others = {name: value for name, value in file.parameters.items() if name != slot}
-        file = file.model_copy(update={"parameters": others, "baseline": None})
-        folder = path.parent.resolve()
-        experiment = file.experiment(folder)
-        if not 2 <= experiment.runs <= _MOST_RUNS // len(experiment.cases):
+            if name not in offered:
+                raise unknown(slot, name, offered)
+        settings = _settings(file, slot)
+        cases = [Case(label, kind.prepare(values, folder)) for label, values in settings.items()]
+        metric = Experiment(cases, file.runs, file.seed, metric=file.metric).metric
+        metric = metric or kind.metric_names[0]
+        if not 2 <= file.runs <= _MOST_RUNS // len(cases):
             raise InputError(f"an entry needs 2 runs or more, and at most {_MOST_RUNS:,} in all.")
-        metric, scenarios = (
-            file.metric or kind.metric_names[0],
-            [x.scenario for x in experiment.cases],
-        )
-        lowest = {kind.is_cost(metric, scenario) for scenario in scenarios}
+        lowest = {kind.is_cost(metric, case.scenario) for case in cases}
         if len(lowest) > 1:
             raise InputError(f"{metric} is a cost in some settings and a payoff in others.")
-        sees = functools.reduce(
-            operator.or_, (_SIGHTS[x.lower()] for x in file.sees), Sight.NOTHING
-        )
-        return Assignment(
+        sees, contents = _sight(file.sees), [identity(case.scenario) for case in cases]
+        assignment = Assignment(
             file.name,
             kind,
             slot,
-            {
-                label: {k: x for k, x in values.items() if k != "name"}
-                for label, values in file.points()
-            },
+            settings,
             folder,
             file.runs,
             file.seed,
@@ -130,8 +114,31 @@ def load_assignment(path: Path) -> Assignment:
             sees,
             file.seconds,
             list(dict.fromkeys(rivals)),
-            repr((kind.name, slot, file.runs, metric, sees, list(map(identity, scenarios)))),
+            repr((kind.name, slot, file.runs, metric, sees, settings, contents)),
         )
+        theirs = [assignment.scenario(label, offered[x]) for label in settings for x in rivals]
+        check_used([*(case.scenario for case in cases), *theirs])
+        return assignment
+
+
+def _settings(file: _File, slot: str) -> dict[str, Values]:
+    """The file's settings by label, without the parameter that entries stand in for."""
+    if any(slot in case for case in file.cases):
+        raise InputError(f"each entry is the {slot}, so a case cannot choose one.")
+    others = {name: value for name, value in file.parameters.items() if name != slot}
+    points = file.model_copy(update={"parameters": others}).points()
+    if len(dict(points)) < len(points):
+        raise InputError("two settings are the same, or two cases have one name.")
+    return {label: {k: x for k, x in values.items() if k != "name"} for label, values in points}
+
+
+def _sight(words: list[str]) -> Sight:
+    sees = Sight.NOTHING
+    for word in words:
+        if word.lower() not in _SIGHTS:
+            raise unknown("sight", word, _SIGHTS)
+        sees |= _SIGHTS[word.lower()]
+    return sees
 
 
 def _slot(kind: ModelType, wanted: str) -> str:

@@ -46,5 +46,6 @@ def blindfolded(learner: type[Learner], name: str) -> type[Learner]:
         return made
 
     members = {"name": name, "team": classmethod(team), "__module__": learner.__module__}
+    members["forced_graph"] = vars(Learner)["forced_graph"]  # Only what it sees decides its graph.
     covered: Any = type(learner.__name__, (learner,), members)
     return covered  # type: ignore[no-any-return]

@@ -8,9 +8,8 @@ import random
 import signal
 import sys
 import threading
-import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from coordlab.agents import LEARNERS, RULES, Learner
 from coordlab.agents.errors import InputError, described
 from coordlab.experiments.tournament.assignment import Assignment
 from coordlab.experiments.tournament.blindfold import blindfolded
+from coordlab.experiments.tournament.stopwatch import Stopwatch
 from coordlab.model import run_seeds
 from coordlab.model.formats.text import as_text
 from coordlab.model.plugins import run_source
@@ -58,7 +58,7 @@ def too_slow(assignment: Assignment) -> str:
     """What to tell the author of an entry that passed the time limit."""
     return (
         f"Stopped: one run took more than {assignment.seconds:g} seconds. "
-        "Look for a loop that never ends."
+        "It is stuck in a loop, or too slow for this assignment."
     )
 
 
@@ -70,27 +70,29 @@ def play(entry: Entry, assignment: Assignment, seed: int, folder: str, referee: 
     watch.start()
     where = ""
     try:
-        for label, run_seed in _runs(assignment, seed):
-            watch.began, where = time.monotonic(), ""
+        for label, number, run_seed in _runs(assignment, seed):
+            watch.clock, where = Stopwatch(), ""
             random.seed(run_seed)  # For an entry that draws from Python's or NumPy's own generator.
             np.random.seed(run_seed % 2**32)
             method = _method(entry, assignment)  # Loaded anew, so that no run learns from another.
             scenario = assignment.scenario(label, method)
-            where = f" (seed {run_seed}" + f", {label}" * (len(assignment.settings) > 1) + ")"
+            where = f" (run {number}" + f", {label}" * (len(assignment.settings) > 1) + ")"
             model = assignment.model(setup=scenario, run_seed=run_seed)
             model.run_model()
             value = model.metrics()[assignment.metric]
             if value is None or not math.isfinite(value):
                 raise InputError(f"The run gave no {assignment.metric}.")
-            referee.send(Scored(float(value), str(method.sees)))
+            referee.send(
+                Scored(float(value), str(method.sees) if issubclass(method, Learner) else "")
+            )
     except BaseException as error:  # An entry may even call exit().
         place = _place(entry, traceback.extract_tb(error.__traceback__))
         referee.send(Failed(f"{place}{described(error)[:_MOST_CHARACTERS]}{where}"))
 
 
-def _runs(assignment: Assignment, seed: int) -> Iterator[tuple[str, int]]:
+def _runs(assignment: Assignment, seed: int) -> Iterator[tuple[str, int, int]]:
     seeds = run_seeds(seed, 0, assignment.runs).tolist()
-    return ((label, each) for label in assignment.settings for each in seeds)
+    return ((label, *each) for label in assignment.settings for each in enumerate(seeds, 1))
 
 
 def _isolate(folder: str) -> None:
@@ -107,26 +109,34 @@ def _isolate(folder: str) -> None:
 def _method(entry: Entry, assignment: Assignment) -> Any:
     if not entry.file:
         return assignment.offered[entry.name]
-    with LEARNERS.diverted() as learners, RULES.diverted() as rules:
+    with LEARNERS.on_loan() as learners, RULES.on_loan() as rules:
         module = run_source("entry", entry.file, as_text(entry.source, MOST_SOURCE_BYTES))
-    base = assignment.base
-    own = {x for x in vars(module).values() if isinstance(x, type) and x.__module__ == "entry"}
-    found = {x for x in {*learners, *rules} or own if issubclass(x, base)}
-    # If no class is registered, take a class that others extend for a helper, not the entry.
-    if not (learners or rules):
-        found = {x for x in found if not own.intersection(x.__subclasses__())}
-    if len(found) != 1:
-        names = ", ".join(sorted(each.__name__ for each in found)) or "none"
-        raise InputError(
-            f"An entry needs exactly one class that extends {base.__name__}. This file has {names}."
-        )
-    (method,) = found
+    method = _handed_in(vars(module).values(), {*learners, *rules}, assignment.base)
     if objection := assignment.objection(method):
         raise InputError(objection)
     if issubclass(method, Learner):
         return blindfolded(method, entry.name)
-    method.name = entry.name  # type: ignore[attr-defined]
+    method.name = entry.name
     return method
+
+
+def _handed_in(defined: Iterable[Any], registered: set[Any], base: type) -> Any:
+    """The one class that a file offers. A class that others in the file extend is only a helper."""
+    own = {
+        x
+        for x in defined
+        if isinstance(x, type) and x.__module__ == "entry" and issubclass(x, base)
+    }
+    meant = (own & registered) or own
+    found = {x for x in own if issubclass(x, tuple(meant))}
+    found = (found & registered) | {x for x in found if not own.intersection(x.__subclasses__())}
+    if len(found) != 1:
+        names = ", ".join(sorted(each.__name__ for each in found)) or "none"
+        raise InputError(
+            f"An entry needs exactly one class that extends {base.__name__}. This file has {names}."
+            + " Register only the one to be graded." * bool(found)
+        )
+    return found.pop()
 
 
 def _place(entry: Entry, frames: traceback.StackSummary) -> str:
@@ -144,12 +154,12 @@ class _Watch(threading.Thread):
     def __init__(self, entry: Entry, assignment: Assignment, referee: Connection) -> None:
         super().__init__(daemon=True)
         self.entry, self.assignment, self.referee = entry, assignment, referee
-        self.began = time.monotonic()
+        self.clock = Stopwatch()
 
     def run(self) -> None:
         parent = multiprocessing.parent_process()
         assert parent
-        while parent.is_alive() and time.monotonic() - self.began < self.assignment.seconds:
+        while parent.is_alive() and self.clock.read() < self.assignment.seconds:
             parent.join(0.2)
         frame = sys._current_frames()[threading.main_thread().ident or 0]
         with contextlib.suppress(OSError):

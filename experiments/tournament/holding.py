@@ -53,10 +53,13 @@ def hold(
     `built_in` adds each built-in method that keeps the rules. `retry` plays failed entries again.
     """
     outcomes, skipped = _read_entries(folder)
+    if not outcomes:
+        raise InputError(
+            f"{folder} holds no Python file. Each entry is one file, such as ada.py, and lies "
+            "directly in that folder."
+        )
     fair = [name for name, x in assignment.offered.items() if not assignment.objection(x)]
     outcomes |= dict.fromkeys(map(Entry, [*assignment.rivals, *fair * built_in]))
-    if not outcomes:
-        raise InputError(f"{folder} holds no Python file. Each entry is one file, such as ada.py.")
     with _claimed(out) as records:
         seed = _seed(assignment, records)
         paths = {entry: records / _record_name(entry, assignment, seed) for entry in outcomes}

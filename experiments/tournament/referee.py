@@ -3,7 +3,6 @@
 import contextlib
 import multiprocessing
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import wait
@@ -13,6 +12,7 @@ import psutil
 
 from coordlab.experiments.tournament.assignment import Assignment
 from coordlab.experiments.tournament.entry import Entry, Failed, Ready, Scored, play, too_slow
+from coordlab.experiments.tournament.stopwatch import Stopwatch
 
 MOST_BYTES = 2 * 2**30
 _STARTING_SECONDS = 300
@@ -51,7 +51,7 @@ class _Match:
         )
         self._process.start()
         theirs.close()
-        self._deadline = time.monotonic() + _STARTING_SECONDS
+        self._clock, self._allowed = Stopwatch(), float(_STARTING_SECONDS)
 
     @property
     def is_over(self) -> bool:
@@ -67,13 +67,13 @@ class _Match:
                 self.outcome.message = "Its process ended without a result. It crashed, or quit."
         if self.is_over:
             return
-        if time.monotonic() > self._deadline:
+        if self._clock.read() > self._allowed:
             self.outcome.message = too_slow(self.assignment)
         elif self._bytes() > MOST_BYTES:
             self.outcome.message = f"Stopped: it used more than {MOST_BYTES >> 30} GB of memory."
 
     def _hear(self, news: Ready | Scored | Failed) -> None:
-        self._deadline = time.monotonic() + self.assignment.seconds + _GRACE_SECONDS
+        self._clock, self._allowed = Stopwatch(), self.assignment.seconds + _GRACE_SECONDS
         if isinstance(news, Scored):
             self.outcome.scores.append(news.value)
             self.outcome.sees = news.sees

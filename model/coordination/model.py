@@ -73,6 +73,8 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
         self.log: list[tuple[Sequence[int], float]] = []
         """Each play's joint action, and the team's reward on the learners' scale."""
         self._group_log: list[Reals] = []
+        self._given: dict[int, frozenset[int]] = {}
+        """By index, each agent's partners in the graph."""
         self._told: dict[int, int] = {}
         """By agent index, the action that a `choose` intervention set for the next play."""
         rng = np.random.default_rng(key(seed, "learner"))
@@ -109,7 +111,7 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
 
     def _seen(self, learner: Learner, play: int) -> Observation:
         own = self._group_log[play][self._groups_of[learner.index]] if self._group_log else ()
-        return shown_to(learner, *self.log[play], own)
+        return shown_to(learner, self._given[learner.index], *self.log[play], own)
 
     def _exchange_messages(self) -> None:
         """All agents send their messages first, and only then do all receive."""
@@ -181,6 +183,7 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
             self._rewire(self.learners[i], set(self.learners[i].partners) ^ {j})
 
     def _rewire(self, learner: Learner, partners: set[int]) -> None:
+        self._given[learner.index] = frozenset(partners)
         learner.watch(sorted(partners), (self._seen(learner, k) for k in range(len(self.log))))
         self.show_partners(learner.index, partners)
 

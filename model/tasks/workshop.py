@@ -67,6 +67,7 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
         self.log: list[Play] = []
         self.team: list[Artisan] = []
         """The agents as of the last play. A learner's index is its agent's place here."""
+        self._given: dict[int, frozenset[int]] = {}
         self._watching: dict[Worker, list[Artisan]] = {}
         self._choices = stream(self.run_seed, "decisions")
         self._learners_rng = np.random.default_rng(key(self.run_seed, "learner"))
@@ -111,7 +112,13 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
         group = {index: self.team[index].number for index in (learner.index, *learner.partners)}
         for skills, reward in plays:
             if all(number in skills for number in group.values()):
-                yield shown_to(learner, {k: skills[each] for k, each in group.items()}, reward)
+                actions = {k: skills[each] for k, each in group.items()}
+                yield shown_to(learner, self._given[learner.index], actions, reward)
+
+    def _give(self, learner: Learner, partners: tuple[int, ...]) -> None:
+        """Give a learner its partners, and let it learn from the log what they did."""
+        self._given[learner.index] = frozenset(partners)
+        learner.watch(partners, self._seen(learner, self.log))
 
     def _retool(self) -> None:
         if self.team != list(self.agents):
@@ -133,7 +140,7 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
         learners = self.setup.methods["learning"].team(self, briefing)
         for artisan, learner in zip(self.team, learners, strict=True):
             artisan.learner = learner
-            learner.watch(self._partners(artisan, learner), self._seen(learner, self.log))
+            self._give(learner, self._partners(artisan, learner))
 
     def _partners(self, artisan: Artisan, learner: Learner) -> tuple[int, ...]:
         if Sight.EVERYONE in learner.sees:
@@ -145,7 +152,7 @@ class WorkshopModel(NetworkModel[WorkshopScenario]):
         learner = artisan.learner
         assert learner
         if (partners := self._partners(artisan, learner)) != learner.partners:
-            learner.watch(partners, self._seen(learner, self.log))
+            self._give(learner, partners)
         before, now = self._watching.get(artisan, []), [self.team[index] for index in partners]
         self._watching[artisan] = now
         for other in before + now if before != now else []:

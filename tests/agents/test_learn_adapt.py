@@ -173,3 +173,10 @@ def test_central_picks_the_earliest_finish_and_then_the_lowest_number():
     model, _ = network("1-2,2-3", {2: [0], 3: [0]})
     chosen = model.dispatcher.assign([(0, 8), (0, 2), (0, 2), (0, 60), (1, 2)], 0)
     assert [each and each.number for each in chosen] == [2, 3, 3, None, None]
+
+
+@pytest.mark.parametrize("resource", [-1, 20, 10**9])
+def test_a_demand_for_a_resource_that_does_not_exist_is_refused(resource):
+    _, w = network("1-2", {})
+    with pytest.raises(IndexError, match="does not exist"):
+        w[1].costs(w[2], [PEER], {resource: 1.0})

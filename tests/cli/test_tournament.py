@@ -1,6 +1,7 @@
 """A broken entry costs only itself, and the others get the rank that they earn."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from coordlab.cli.main import main
+from coordlab.experiments.tournament import stopwatch
 from coordlab.experiments.tournament.ranking import _ranks
 
 CLIMBING = """model = "coordination"
@@ -73,7 +75,7 @@ def test_entries_of_one_name_are_ranked_by_file_and_equals_tie(hold, tmp_path):
 
 BROKEN = {
     "syntax": (learner("return ("), r"SyntaxError.*syntax.py, line 9"),
-    "raises": (learner("return 1 // 0"), r"raises.py, line 9: ZeroDivisionError.*seed 1"),
+    "raises": (learner("return 1 // 0"), r"raises.py, line 9: ZeroDivisionError.*run 1"),
     "loops": (learner("while True: print(1)"), r"loops.py, line 9: .*more than 3 seconds"),
     "hangs": ("import re\nre.match('(a+)+b', 'a' * 99)", r"more than 3 seconds"),
     "exits": (learner("exit()"), r"exits.py, line 9: SystemExit"),
@@ -82,6 +84,8 @@ BROKEN = {
     "peeks": (learner("return self.model.problem"), r"self.model.problem is hidden"),
     "early": (learner("return 0", "team = classmethod(lambda c, m, b: m.game)"), r"game is hidden"),
     "greedy": (learner("return 0", "sees = Sight.TABLES"), r"asks to see its own tables"),
+    "nosy": (learner("self.partners = (0, 1); return 0"), r"added to self.partners"),
+    "two": (learner("return 0") + "class Better(Mine): pass", r"This file has Better, Mine"),
     "empty": ("", r"exactly one class that extends Learner. This file has none"),
     "huge": ("#" * 1_100_000, r"larger than the limit of 1 MB"),
 }
@@ -116,6 +120,32 @@ def test_a_resubmission_reruns_only_itself(hold, tmp_path):
     assert "2 of 2 entries ran" in hold({}, file=unseeded + "noise = 1")[1]
 
 
+def test_the_last_definition_counts_and_a_file_may_test_itself(hold, tmp_path):
+    again = (
+        learner("return 2").replace("ljal", "Ada L.")
+        + "class Mine(Mine):\n  def choose(*_): return 0"
+    )
+    tested = learner("return 1") + "from coordlab.model import *\n"
+    tested += "assert type(CoordinationModel(learner='ljal').learners[0]) is Mine"
+    table, _ = hold({"again.py": again, "tested.py": tested})
+    assert table["mean"].to_dict() == {"again": 11, "tested": 7}
+    assert "seed 1" not in (tmp_path / "out/ranking.html").read_text()
+
+
+def test_a_rivals_options_count(hold):
+    file = CLIMBING.replace("steps = 5", "steps = 200").format("") + 'learner = "hysteretic"\n'
+    entries = {"a.py": learner("return 0")}
+    means = [hold(entries, file=f"{file}fall_rate = {x}")[0]["mean"] for x in (0.001, 0.5)]
+    assert means[0]["hysteretic"] > means[1]["hysteretic"]
+
+
+def test_a_suspended_command_uses_up_no_time(monkeypatch):
+    times = iter([0, 0.25, 500, 500.25])
+    monkeypatch.setattr(stopwatch, "time", SimpleNamespace(monotonic=lambda: next(times)))
+    clock = stopwatch.Stopwatch()
+    assert [clock.read() for _ in range(3)] == [0.25, 1.25, 1.5]
+
+
 def test_no_run_learns_from_the_one_before(hold):
     counting = learner("self.seen.append(1); return 2 * (len(self.seen) > 10)", "seen = []")
     assert hold({"a.py": counting})[0].loc["a", "mean"] == 11
@@ -137,8 +167,16 @@ def test_a_learner_can_choose_skills_and_scores_as_it_does_outside(hold):
     file += '[parameters]\nlearning = "ljal"'
     same = "from coordlab.agents import LEARNERS\nclass Same(LEARNERS['ljal']): pass"
     peeks = learner("return self.briefing.holders[0].model")
-    table, _ = hold({"same.py": same, "peeks.py": peeks}, file=file)
+    table, _ = hold(
+        {
+            "same.py": same,
+            "peeks.py": peeks,
+            "nosy.py": learner("self.partners = range(9); return 0"),
+        },
+        file=file,
+    )
     assert table.loc["same", "mean"] == table.loc["ljal", "mean"]
+    assert "added to self.partners" in table.loc["nosy", "message"]
     assert "no attribute 'model'" in table.loc["peeks", "message"]
 
 

@@ -69,7 +69,8 @@ class Viewer:
         own = read_lesson("lesson", visit["lesson"].encode()) if visit.get("lesson") else None
         link, play = read_link(visit["address"], self.site.lessons, own), bool(visit.get("play"))
         run = self.session.start(link.model, link.sides, link.seed)
-        if not (lesson := own or self.site.lessons.get(link.lesson or "")):
+        lesson = own or self.site.lessons.get(link.lesson or "")
+        if not lesson or lesson.model != link.model:
             desk = self.desk(run)
         else:
             desk = Guide(

@@ -34,7 +34,7 @@ export const Cued = {
     },
     point() {
       const { side, select } = this.run.cue;
-      this.select(side, select && { ...select, near: select.kind === "agent" && select.numbers[0] });
+      this.mark(side, select && { ...select, near: select.kind === "agent" && select.numbers[0] });
       this.cued = this.player.target;
       this.fetchTable();
     },

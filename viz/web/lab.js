@@ -161,7 +161,7 @@ export const Lab = {
       if (changed) this.player.load(run, afresh ? 0 : 400);
       if (run.cue?.count !== old.cue?.count) return this.follow(changed);
       if (afresh) this.player.wish?.();
-      if (afresh && run.cue) this.fetchTable();
+      if (afresh && run.cue) this.point();
     },
     frame(frame, old) {
       if (!frame) return;
@@ -218,10 +218,14 @@ export const Lab = {
       else this.select(side, hit);
     },
     select(side, hit) {
+      this.mark(side, hit);
+      if (hit && !this.inspecting && !this.tool) this.picked({ side, hit });
+    },
+    // Selects, but does not open the Inspect tab.
+    mark(side, hit) {
       this.selected = hit && Object.freeze({ ...hit, side });
       if (hit?.kind !== "edge") this.lastAgent = hit?.kind === "agent" ? hit.numbers[0] : null;
       this.look(hit && Object.freeze([side, hit.kind, hit.numbers]));
-      if (hit && !this.inspecting && !this.tool) this.picked({ side, hit });
     },
     async look(target) {
       const inspection = await this.player.inspect(target);
@@ -257,7 +261,7 @@ export const Lab = {
         k: () =>
           this.selectNext("token", (stage) => [...stage.tokens.values()].flatMap((x) => (x.ended ? [] : [[x.number]]))),
         u: () => this.tool && this.selected && this.picked({ side: this.selected.side, hit: this.selected }),
-        ...(this.run.cue && { pagedown: () => this.turn(1), pageup: () => this.turn(-1) }),
+        ...(this.$el.closest(".guided") && { pagedown: () => this.turn(1), pageup: () => this.turn(-1) }),
         "+": zoom(1.5),
         "-": zoom(1 / 1.5),
         escape: () => (this.tool ? this.picked(null) : this.select(0, null)),
