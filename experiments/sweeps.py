@@ -64,8 +64,6 @@ class SweepFile(Spec):
                 scenarios.append(
                     kind.prepare(complete({k: values[k] for k in values if k != "name"}), folder)
                 )
-        if len({label for label, _ in points}) < len(points):
-            raise InputError("two settings are the same, or two cases have one name.")
         check_used(scenarios)
         plain = [each.params.plain() for each in scenarios]
         given = dict.fromkeys(name for _, values in points for name in values if name != "name")
@@ -92,6 +90,7 @@ class SweepFile(Spec):
         }
 
     def points(self, limit: int = MAX_SETTINGS) -> list[tuple[str, Values]]:
+        """Each setting's label and values. No two labels are the same."""
         grid, cases = self._grid, self.cases or [{}]
         for name, values in grid.items():
             if not values:
@@ -118,6 +117,8 @@ class SweepFile(Spec):
                 )
                 label = ", ".join([*named, *(_word(k, v) for k, v in point.items())])
                 points.append((label or "defaults", fixed | case | point))
+        if len(dict(points)) < len(points):
+            raise InputError("two settings are the same, or two cases have one name.")
         return points
 
     def _baselines(self, points: list[tuple[str, Values]]) -> list[int | None]:

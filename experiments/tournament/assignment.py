@@ -127,8 +127,6 @@ def _settings(file: _File, slot: str) -> dict[str, Values]:
         raise InputError(f"each entry is the {slot}, so a case cannot choose one.")
     others = {name: value for name, value in file.parameters.items() if name != slot}
     points = file.model_copy(update={"parameters": others}).points()
-    if len(dict(points)) < len(points):
-        raise InputError("two settings are the same, or two cases have one name.")
     return {label: {k: x for k, x in values.items() if k != "name"} for label, values in points}
 
 

@@ -4,15 +4,15 @@ import contextlib
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
 from coordlab.agents.errors import InputError
 from coordlab.experiments.running import pools
+from coordlab.experiments.storage.store import locked
 from coordlab.experiments.storage.writing import to_csv, write_text
 from coordlab.experiments.tournament.assignment import Assignment
 from coordlab.experiments.tournament.entry import MOST_SOURCE_BYTES, Entry
@@ -60,7 +60,10 @@ def hold(
         )
     fair = [name for name, x in assignment.offered.items() if not assignment.objection(x)]
     outcomes |= dict.fromkeys(map(Entry, [*assignment.rivals, *fair * built_in]))
-    with _claimed(out) as records:
+    records = out / _RECORDS
+    if not records.is_dir() and any(out.glob("ranking.*")):
+        raise InputError(f"{out} holds a ranking that no tournament wrote. Choose another folder.")
+    with locked(records):
         seed = _seed(assignment, records)
         paths = {entry: records / _record_name(entry, assignment, seed) for entry in outcomes}
         for entry in outcomes:
@@ -101,23 +104,6 @@ def _read_entries(folder: Path) -> tuple[dict[Entry, Outcome | None], list[str]]
 def _shown(name: str) -> str:
     """Escape any bytes that are not valid text, as a name from a zip file may have."""
     return name.encode(errors="backslashreplace").decode()
-
-
-@contextlib.contextmanager
-def _claimed(out: Path) -> Iterator[Path]:
-    """Lock a results folder against other tournaments, and yield its subfolder for outcomes."""
-    records = out / _RECORDS
-    if not records.is_dir() and any(out.glob("ranking.*")):
-        raise InputError(f"{out} holds a ranking that no tournament wrote. Choose another folder.")
-    try:
-        records.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(records / "lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"Another tournament is writing to {out}.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}.") from None
-    with lock:
-        yield records
 
 
 def _seed(assignment: Assignment, records: Path) -> int:

@@ -19,6 +19,7 @@ from coordlab.viz.dashboard.lab import Message
 from coordlab.viz.dashboard.playing import Screen, for_player, usual_view
 from coordlab.viz.dashboard.session import Session
 from coordlab.viz.dashboard.turns import Turns
+from coordlab.viz.pens import Band
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -293,11 +294,16 @@ class Desk:
         """Start many runs of these settings in the background, for the charts' means."""
         self.update(many=self.session.many_runs())
 
+    @property
+    def _bands(self) -> Sequence[Band]:
+        """Each side's means over many runs, once those have ended."""
+        many = self.now.many
+        return many.result.sides if many and many.result else ()
+
     @telling
     def download(self, what: str, side: int) -> bytes | None:
         """The content of one of the `downloads.FILES`, for the step on screen."""
-        screen, many, files = self.screen, self.now.many, self.session.uploads.names
-        bands = many.result.sides if many and many.result else ()
+        screen, bands, files = self.screen, self._bands, self.session.uploads.names
         view = downloads.View(
             screen.step, screen.layout, screen.hidden, screen.charts, bands, files, screen.shown
         )
@@ -307,10 +313,7 @@ class Desk:
     @telling
     def as_page(self) -> bytes | None:
         """The whole run as one HTML file, which opens on what is on screen."""
-        run, many = self.now.run, self.now.many
-        sides, bands = (
-            [x["values"] for x in run["sides"]],
-            many.result.sides if many and many.result else [],
-        )
+        run = self.now.run
+        sides = [side["values"] for side in run["sides"]]
         with self.session.spare_lab(run["model"], sides, run["seed"]) as (lab, is_wanted):
-            return standalone.page(lab, replace(self.screen, playing=False), bands, is_wanted)
+            return standalone.page(lab, replace(self.screen, playing=False), self._bands, is_wanted)
