@@ -11,13 +11,16 @@ import operator
 import sys
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from types import CodeType, FunctionType
-from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
+from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Function = Callable[..., Any]
+AT_ONCE = ContextVar("compile_at_once", default=False)
+"""Set this in a thread that has time to spare, and whatever it calls is compiled for all."""
 
 
 class Compiled(Generic[P, R]):
@@ -43,12 +46,13 @@ class Compiled(Generic[P, R]):
     def _call_plain(self, *values: P.args, **named: P.kwargs) -> R:
         may_load = self.seconds >= self.load_after or "numba" in sys.modules
         patience = self.compile_after * (4 + len(_reached_from(self.plain))) / 5
-        if self.seconds >= patience or (may_load and self._is_cached):
+        if AT_ONCE.get() or self.seconds >= patience or (may_load and self._is_cached):
             code = self.machine_code
             if self.same_types:
                 code = code.compile(tuple(map(code.typeof_pyval, values)))
-            self._call = code
-            return cast(R, code(*values, **named))
+            result: R = code(*values, **named)
+            self._call = code  # Only now, so that other threads do not wait for the compiler.
+            return result
         began = time.thread_time()
         result = self.plain(*values, **named)
         self.seconds += time.thread_time() - began

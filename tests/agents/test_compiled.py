@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -23,6 +24,15 @@ def test_a_function_is_compiled_only_once_it_has_taken_long_enough(monkeypatch):
     double.seconds = 100
     assert double(3) == 6
     assert double.machine_code.signatures
+
+
+def test_a_thread_with_time_to_spare_compiles_for_the_others(monkeypatch):
+    monkeypatch.setattr(compiled.Compiled, "compile_after", 100)
+    double = compiled.Compiled(eval("lambda x: 2 * x"))
+    with ThreadPoolExecutor(1, initializer=compiled.AT_ONCE.set, initargs=[True]) as spare:
+        assert double(2**62) == 2**63
+        spare.submit(double, 1).result()
+    assert double(2**62) == -(2**63)  # Only machine code overflows.
 
 
 def _double(x):
@@ -113,3 +123,20 @@ def test_a_planner_plays_the_same_in_plain_python_and_compiled(monkeypatch, name
         model.run_model()
         logs.append(model.log)
     assert logs[0] == logs[1]
+
+
+@pytest.mark.slow
+def test_a_dashboard_worker_compiles_all_that_a_task_network_calls():
+    code = (
+        "import gc; from concurrent.futures import ThreadPoolExecutor\n"
+        "from coordlab.agents.compiled import Compiled\n"
+        "from coordlab.model import TaskNetworkModel\n"
+        "from coordlab.viz.dashboard.server.workers import _warm_up\n"
+        "all_ = [x for x in gc.get_objects() if type(x) is Compiled]\n"
+        "ThreadPoolExecutor(1).submit(_warm_up).result()\n"
+        "left = lambda: {x.__name__ for x in all_ if x._call == x._call_plain and not x.seconds}\n"
+        "Compiled._is_cached, before = False, left()\n"
+        "TaskNetworkModel(steps=201, run_seed=1).run_model()\n"
+        "print(before - left())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

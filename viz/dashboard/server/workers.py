@@ -15,6 +15,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
+from coordlab.agents import compiled
 from coordlab.agents.registry import REGISTRIES
 from coordlab.experiments.running.pools import start_worker
 from coordlab.model import MODELS, GraphLearningModel, InputError, TaskNetworkModel
@@ -149,8 +150,9 @@ def _prepare(parent: int, plugins: list[Plugin]) -> None:
 
 
 def _warm_up() -> None:
-    """Compile the engine, or load it from the cache, before the first viewer needs it."""
-    TaskNetworkModel(n_agents=8, window=10, steps=20, run_seed=0).run_model()
+    """Compile, or load from the cache, what would hold up a viewer's steps as plain Python."""
+    compiled.AT_ONCE.set(True)
+    TaskNetworkModel(steps=101, run_seed=0).run_model()  # Up to its first negotiations.
     GraphLearningModel(steps=1, final_runs=1, run_seed=0).run_model()
     gc.collect()
     make_gc_rare()
