@@ -1,8 +1,42 @@
 // A native HTML input for the Python forms. Vuetify's menus fail accessibility checks, and its file drop cannot be used
 // with a keyboard.
 
+const box = (condition) => /* HTML */ `
+  <div ${condition} class="control">
+    <select v-if="kind === 'select'" v-bind="common" :value="shown" @change="send">
+      <option v-for="[each, text] in options" :key="each" :value="each" :selected="each === shown">{{ text }}</option>
+    </select>
+    <textarea v-else-if="kind === 'textarea'" v-bind="common" :value="shown" @input="type" @change="send"></textarea>
+    <input
+      v-else
+      :type="kind === 'number' ? 'text' : kind"
+      :class="kind"
+      :role="kind === 'number' && 'spinbutton'"
+      v-bind="common"
+      :value="shown"
+      @input="type"
+      @change="send"
+      @keydown.enter="enter"
+      @keydown.up="nudge($event, 1)"
+      @keydown.down="nudge($event, -1)"
+      @blur="more['data-brief'] && typed === null && edited('')"
+    />
+    <input
+      v-if="slider"
+      type="range"
+      v-bind="slider"
+      :value="shown"
+      tabindex="-1"
+      aria-hidden="true"
+      @input="type"
+      @change="send"
+    />
+  </div>
+`;
+
 // `kind` is select, textarea, file or a type of input. What is being typed stays until it is sent.
 // A number is typed as text, so that Python can name a slip: a browser's number box turns "2,5" into 25.
+// With `help`, it draws its own label and help. Each widget costs the server a millisecond, and a room opens thousands.
 export const Control = {
   data: () => ({ typed: null }),
   template: /* HTML */ `
@@ -14,36 +48,12 @@ export const Control = {
       <input type="checkbox" v-bind="more" :checked="value" @change="edited($event.target.checked)" />
       {{ label }}
     </label>
-    <div v-else class="control">
-      <select v-if="kind === 'select'" v-bind="common" :value="shown" @change="send">
-        <option v-for="[each, text] in options" :key="each" :value="each" :selected="each === shown">{{ text }}</option>
-      </select>
-      <textarea v-else-if="kind === 'textarea'" v-bind="common" :value="shown" @input="type" @change="send"></textarea>
-      <input
-        v-else
-        :type="kind === 'number' ? 'text' : kind"
-        :class="kind"
-        :role="kind === 'number' && 'spinbutton'"
-        v-bind="common"
-        :value="shown"
-        @input="type"
-        @change="send"
-        @keydown.enter="enter"
-        @keydown.up="nudge($event, 1)"
-        @keydown.down="nudge($event, -1)"
-        @blur="more['data-brief'] && typed === null && edited('')"
-      />
-      <input
-        v-if="slider"
-        type="range"
-        v-bind="slider"
-        :value="shown"
-        tabindex="-1"
-        aria-hidden="true"
-        @input="type"
-        @change="send"
-      />
+    <div v-else-if="help !== null" class="field">
+      <span :title="more.name">{{ label }}</span>
+      ${box("")}
+      <small :id="more['aria-describedby']">{{ help }}</small>
     </div>
+    ${box("v-else")}
   `,
   computed: {
     common() {
@@ -57,7 +67,8 @@ export const Control = {
     // A menu may turn into a text box and back. Keep the keyboard focus when it does, but not the menu's choice.
     kind(_, was) {
       if (was === "select") this.typed = null;
-      if (this.$el.contains(document.activeElement)) this.$nextTick(() => this.$el.firstElementChild.focus());
+      if (this.$el.contains(document.activeElement))
+        this.$nextTick(() => this.$el.querySelector("input, select").focus());
     },
     // Python has answered an edit. Someone who has typed on since then keeps their text.
     revision() {

@@ -53,6 +53,7 @@ def _Control(
     more: Any,
     options: Any = None,
     slider: Any = None,
+    help: str | None = None,
     store: str = "",
     revision: int = 0,
     event_edited: Any = None,

@@ -54,10 +54,11 @@ def Input(
     files: Sequence[str],
     source: str = "",
     disabled: bool = False,
+    labelled: bool = False,
 ) -> Any:
     """A menu, a number with its slider, or a line of text. A menu also offers the `files`.
 
-    `source` names the file that the value was read from.
+    `source` names the file that the value was read from. `labelled` adds the name and the help.
     """
     typing, largest = solara.use_reactive(False), solara.use_ref(0.0)
     largest.current = max(largest.current, value if isinstance(value, int | float) else 0)
@@ -71,40 +72,36 @@ def Input(
         if typed != _TYPE_EDGES and not left_empty:
             on_edit(typed)
 
+    advice = field["help"] if labelled else None
+    control = partial(Control, label=label, on_edit=edited, help=advice)
     if field["kind"] in ("int", "float"):
         more = about | {"placeholder": "automatic", "min": field["low"], "max": field["high"]}
         slider = None if disabled else _slider(field, largest.current)
-        return Control("number", label, text, edited, slider=slider, more=more)
+        return control("number", value=text, slider=slider, more=more)
     if typing.value or not choices:
         hint = {"placeholder": "1-2,3>1", "data-brief": True} if typing.value else {}
-        return Control("text", label, "" if text in choices else text, edited, more=about | hint)
+        return control("text", value="" if text in choices else text, more=about | hint)
     unset = [""] * (field["default"] is None)
     offered = dict.fromkeys([*unset, *choices, *files, text])
     options = [(x, source * (x == text) or choice_name(parameters, field, x)) for x in offered]
     typed = [(_TYPE_EDGES, "Type edges…")] * (name in ("graph", "network"))
-    return Control("select", label, text, edited, options=[*options, *typed], more=about)
+    return control("select", value=text, options=[*options, *typed], more=about)
 
 
 def file_buttons(session: Session, name: str, on_file: Callable[[str, str, bytes], None]) -> None:
     """Upload, if the parameter takes files. A table also has an example to save."""
     if suffixes := TAKES_FILES.get(name):
-        with tag("div.files"):
+        with tag("div.files").key(f"files {name}"):
             upload(f"Upload {name}", suffixes, session, partial(on_file, name))
             if name in TABLES:
                 saver(f"Example {name} (CSV)", f"made-up-{name}.csv", help_desk(name).content)
 
 
-@solara.component
-def _Field(
-    page: ModelPage, field: Description, value: Any, source: str = "", fixed: bool = False
-) -> None:
+def _field(page: ModelPage, field: Description, value: Any, **how: Any) -> None:
     name = field["name"]
-    with tag("div.field"):
-        tag("span", field_name(name), title=name)
-        files = list(page.session.uploads.tables.get(name, ()))
-        Input(page.parameters, field, value, partial(page.edit, name), files, source, fixed)
-        tag("small", field["help"], id=f"help-{name}")
-        file_buttons(page.session, name, page.upload)
+    files, edit = list(page.session.uploads.tables.get(name, ())), partial(page.edit, name)
+    Input(page.parameters, field, value, edit, files, labelled=True, **how).key(name)
+    file_buttons(page.session, name, page.upload)
 
 
 @solara.component
@@ -121,7 +118,7 @@ def SettingsTab(page: ModelPage) -> None:
             name, value = field["name"], values.get(field["name"], field["default"])
             if main == bool(field["main"] or (name == "colours" and value)):
                 source = page.session.uploads.source(value, values.get("ids"))
-                _Field(page, field, value, source, name in idle).key(name)
+                _field(page, field, value, source=source, disabled=name in idle)
 
     with tag("div.settings"):
         with tag("div.inline"):
@@ -132,7 +129,7 @@ def SettingsTab(page: ModelPage) -> None:
             button(words, page.compare).key("compare")
         tag("p.hint", "Once a run has started, these act on Reset.")
         tag("p.hint", error and f"They cannot run yet. {error}", hidden=not error or None)
-        _Field(page, SEED, state.seed)
+        _field(page, SEED, state.seed)
         with tag("div"):
             show(main=True)
         button("More settings", lambda: more.set(not more.value), pressed=more.value)
