@@ -34,6 +34,7 @@ _SOLARA = {
     "SOLARA_KERNEL_MAX_COUNT": "300",
     "SOLARA_THEME_LOADER": "plain",
     "SOLARA_ASSETS_PROXY": "True",
+    "REACTON_FAST": "1",  # Skip the components whose state has not changed.
 }
 
 
