@@ -13,8 +13,8 @@ _MOST_GROUPS = len(COLOURS)
 
 def ranked(results: Results, metric: str | None = None) -> Figure | None:
     """A bar for each parameter, with its interval. None if there is no ranking."""
-    groups = [x for x in ranking.groups(results, metric).items() if not x[1]["note"].iloc[0]]
-    if not (groups := groups[:_MOST_GROUPS]):
+    every = [x for x in ranking.groups(results, metric).items() if not x[1]["note"].iloc[0]]
+    if not (groups := every[:_MOST_GROUPS]):
         return None
     measure = MEASURES[results.manifest["design"]["kind"]][0]
     names, height = list(groups[0][1]["parameter"]), 0.8 / len(groups)
@@ -29,7 +29,8 @@ def ranked(results: Results, metric: str | None = None) -> Figure | None:
             axes.errorbar(value, places, xerr=[value - low, high - value], fmt="none", color=INK)
         axes.set_yticks(range(len(names)), list(map(short, names)))
         axes.set(xlim=0, xlabel=f"{ranking.HEADINGS[measure].capitalize()}, with 95% interval")
-        axes.set_title(results.label(metric or results.manifest["metric"]), size=13)
+        shown = f" (the first {len(groups)} of {len(every)} groups)" * (len(every) > len(groups))
+        axes.set_title(results.label(metric or results.manifest["metric"]) + shown, size=13)
         axes.invert_yaxis()
         axes.grid(False, axis="y")
         if measure in ranking.SHARES:
