@@ -30,8 +30,9 @@ def reproduce(studies: tuple[str, ...], seed: int, out: Path, **how: Any) -> Non
     STUDIES are table1 to table6, learn-adapt, journal (journal-claims, unreliable, collapse and
     skills), bandits (learners by regret), beyond (our factored, discover and load-aware), wiring
     (our self-wiring learner), rankings (methods before and after equal tuning: tuned-regret,
-    tuned-reward, tuned-wiring, tuned-graphs and tuned-rules), or all of these, which is the
-    default. search looks for a setting that fits the LJAL paper.
+    tuned-reward, factored, tuned-wiring, tuned-graphs, tuned-rules, tuned-load and tuned-skills),
+    or all of these, which is the default. black-box puts solve beside Optuna and Nevergrad, and
+    search looks for a setting that fits the LJAL paper.
     """
     options.show_progress()
     from coordlab.experiments.papers import reproduce as papers

@@ -2,20 +2,12 @@
 
 from typing import Any
 
-from coordlab.experiments.papers.findings import Finding, Found, Picture, Plot, Runner, Table
+from coordlab.experiments.papers.findings import Finding, Found, Runner, Table
 from coordlab.experiments.papers.fixed_graphs import label
 from coordlab.experiments.papers.learned_graphs import bandit_results, fixed_rewards, seeds_of
 from coordlab.experiments.papers.networks import in_world, points
 from coordlab.experiments.statistics import Estimate
-from coordlab.experiments.storage.results import Results
 
-_TASKS: dict[str, dict[str, Any]] = {
-    "clustered": {},
-    "random-weights": {"problem": "random-weights"},
-    "clustered, noise 50": {"noise": 50},
-    "bandit": {"problem": "bandit"},
-}
-_LEARNERS = {"jal": {"graph": "complete"}, "factored": {"learner": "factored"}}
 _PROBLEMS = ("clustered", "random-weights")
 _LOADS: dict[str, dict[str, Any]] = {
     f"{agents}-agents-rate-{rate}": {"task_rate": rate} | larger
@@ -23,39 +15,6 @@ _LOADS: dict[str, dict[str, Any]] = {
     for rate in (0.05, 0.1, 0.2, 0.3)
 }
 _RULES = {name: {"adaptation": name} for name in ("static", "learn-adapt", "load-aware")}
-
-
-def _factored(run: Runner) -> Found:
-    def compared(name: str, tasks: dict[str, dict[str, Any]], runs: int) -> dict[str, Results]:
-        settings = {label(x, k): tasks[x] | how for x in tasks for k, how in _LEARNERS.items()}
-        return dict.fromkeys(tasks, run(name, "coordination", settings, runs))
-
-    yield "Ours: a factored learner"
-    by_task = compared("factored", _TASKS, run.runs(50, 300))
-    by_task |= compared("factored-30", {"clustered, 30 agents": {"n_agents": 30}}, run.runs(4, 20))
-    note = "Reward at the last of 200 plays. The bandit has no pairwise structure."
-    yield Table("factored", "learner=factored", note)
-    for task, results in by_task.items():
-        jal, ours = (results.column(label(task, name), "reward") for name in _LEARNERS)
-        optima = results.column(label(task, "jal"), "optimum")
-        share, lead = Estimate.percent(ours, optima), Estimate.of(ours - jal)
-        yield {
-            "problem": task,
-            "JAL": Estimate.of(jal),
-            "factored": Estimate.of(ours),
-            "paired difference": lead,
-            "JAL, % of optimum": Estimate.percent(jal, optima),
-            "factored, % of optimum": share,
-            "runs": len(ours),
-        }
-        yield Finding("factored beats JAL", task, {"reward": lead})
-        if task == "clustered":
-            yield Finding("factored reaches 97% of the optimum", task, {"percent": share}, 97)
-    plots = [
-        Plot(task, by_task[task], "reward", [(label(task, n), n) for n in _LEARNERS])
-        for task in ("clustered", "bandit")
-    ]
-    yield Picture("factored", "Reward by play", plots)
 
 
 def _discover(run: Runner) -> Found:
@@ -106,4 +65,4 @@ def _load_aware(run: Runner) -> Found:
         yield Finding("load-aware beats Learn-Adapt", name, {"points": added})
 
 
-STUDIES = {"factored": _factored, "discover": _discover, "load-aware": _load_aware}
+STUDIES = {"discover": _discover, "load-aware": _load_aware}

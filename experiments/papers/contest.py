@@ -37,8 +37,10 @@ class Contest:
     ) -> "Contest":
         """Tune each method for `metric` with `tuning_runs` runs a trial, and score it with `runs`.
 
-        `percent_of` names a metric that is the same for all methods, such as the optimum.
+        `--full` scores with three times as many. `percent_of` names a metric that is the same for
+        all methods, such as the optimum.
         """
+        runs, name = run.runs(runs, 3 * runs), f"rank-{name}"
         plain = {label: {**world, **values} for label, values in methods.items()}
         defaults = run(name, model, plain, runs, metric=metric)
         chosen = run.tune(f"{name}-tuning", model, plain, tuning_runs, metric)
@@ -46,6 +48,11 @@ class Contest:
         tuned = run(f"{name}-tuned", model, best, runs, metric=metric)
         whole = defaults.column(next(iter(methods)), percent_of) if percent_of else None
         return cls(defaults, tuned, chosen, metric, tuning_runs, whole)
+
+    @property
+    def both(self) -> dict[str, Results]:
+        """The runs before and after tuning."""
+        return {"defaults": self.defaults, "tuned": self.tuned}
 
     def _estimate(self, values: Reals) -> Estimate:
         if self.whole is not None:
@@ -61,7 +68,7 @@ class Contest:
 
     def claim(self, method: str, rival: str, case: str) -> Iterator[Finding]:
         """The claim that one method beats another, at their defaults and after tuning."""
-        for how, results in ("defaults", self.defaults), ("tuned", self.tuned):
+        for how, results in self.both.items():
             lead = self._lead(*(results.column(x, self.metric) for x in (method, rival)))
             yield Finding(f"{method} beats {rival}", f"{case}, {how}", {"lead": lead})
 

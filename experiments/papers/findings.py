@@ -126,8 +126,8 @@ class Picture(NamedTuple):
     graphs: Mapping[str, Sequence[str]] = {}
     logarithmic: bool = False
     """Whether each panel has a logarithmic scale of its own."""
-    scatter: Mapping[str, tuple[Estimate, Estimate]] = {}
-    """Each point's x and y, by its name."""
+    scatter: Mapping[str, Sequence[tuple[Estimate, Estimate]]] = {}
+    """By name, a point's x and y before and after tuning."""
     axes: tuple[str, str] = "", ""
     """The labels of the scatter plot's axes."""
 

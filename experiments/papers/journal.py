@@ -26,7 +26,7 @@ _FEES: Settings = {
     "quick, learned scale": {"fee_memory": 0},
     "no fee": {"fee_weight": 0},
 }
-_SKILLS = ("independent", "hysteretic", "lenient", "ljal", "factored", "annealing", "self-wiring")
+SKILLS = ("independent", "hysteretic", "lenient", "ljal", "factored", "annealing", "self-wiring")
 
 
 def _claims(run: Runner) -> Found:
@@ -84,8 +84,8 @@ def _skills(run: Runner) -> Found:
     yield "Ours: learners in the workshop"
     note = "Profit in percent of the work offered, over the last fifth of 5,000 steps."
     yield Table("skills", "Who chooses skills best", note)
-    results = run("skills", "workshop", {x: {"learning": x} for x in _SKILLS}, run.runs(8, 100))
-    for name in _SKILLS:
+    results = run("skills", "workshop", {x: {"learning": x} for x in SKILLS}, run.runs(8, 100))
+    for name in SKILLS:
         share = Estimate.of(points(results, name, "profit_share"))
         gain = lead(results, name, "independent", "profit_share")
         yield {"learning": name, "share": share, "over independent": gain, "runs": gain.runs}

@@ -18,6 +18,7 @@ from coordlab.experiments.papers import (
     rankings,
     wiring,
 )
+from coordlab.experiments.papers.costly_functions import black_box
 from coordlab.experiments.papers.findings import Finding, Picture, Runner, Section, Table, judge
 from coordlab.experiments.papers.search import search
 from coordlab.experiments.storage.defaults import remarks
@@ -26,9 +27,13 @@ from coordlab.experiments.storage.writing import to_csv, write_text
 
 _SUBJECTS = fixed_graphs, learned_graphs, networks, journal, beyond, bandits, wiring, rankings
 STUDIES = {name: study for each in _SUBJECTS for name, study in each.STUDIES.items()}
-GROUPS = {"all": list(STUDIES), "journal": list(journal.STUDIES), "beyond": list(beyond.STUDIES)}
-GROUPS["rankings"] = list(rankings.STUDIES)
-STUDIES["search"] = search
+GROUPS = {
+    "all": list(STUDIES),
+    "journal": list(journal.STUDIES),
+    "beyond": ["factored", *beyond.STUDIES],
+    "rankings": list(rankings.STUDIES),
+}
+STUDIES |= {"black-box": black_box, "search": search}
 
 
 def _claim(out: Path, force: bool) -> None:

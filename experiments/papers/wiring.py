@@ -1,11 +1,10 @@
-"""Our self-wiring learner beside its rivals. Its defaults were tuned on seeds from 9000."""
+"""Our self-wiring learner at its defaults, which were tuned on seeds from 9000."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from coordlab.experiments.papers.findings import Finding, Found, Picture, Runner, Table
+from coordlab.experiments.papers.findings import Finding, Found, Runner, Table
 from coordlab.experiments.papers.networks import points
 from coordlab.experiments.statistics import Estimate, Reals
 from coordlab.experiments.storage.results import Results
@@ -32,11 +31,6 @@ _CHANNELS: dict[str, dict[str, Any]] = {
     "loss 0.5": {"loss": 0.5},
     "delay 1": {"delay": 1},
 }
-_OTHERS = "annealing", "hysteretic", "lenient", "factored", "mats", "mauce", "dsa", "mgm", "max-sum"
-_METHODS: dict[str, dict[str, Any]] = {
-    **{f"ljal, {graph}": {"graph": graph} for graph in ("independent", "matched", "complete")},
-    **{name: {"learner": name} for name in (_OURS, *_OTHERS)},
-}
 _SHIFT_AT, _STRETCH = 1500, 20
 
 
@@ -46,7 +40,7 @@ def _share(results: Results, label: str, best: Reals | None = None) -> Estimate:
     return Estimate.percent(results.column(label, "reward"), whole)
 
 
-def _messages(results: Results, label: str) -> Estimate:
+def messages(results: Results, label: str) -> Estimate:
     """The numbers that the team passed in a play."""
     steps = results.settings[0]["parameters"]["steps"]
     return Estimate.of(results.column(label, "messages") / steps)
@@ -65,7 +59,7 @@ def _last_plays(run: Runner) -> Found:
             "% of best known": share,
             "edges found, %": Estimate.of(found),
             "false edges": Estimate.of(results.column(_OURS, "false_edges")),
-            "messages a play": _messages(results, _OURS),
+            "messages a play": messages(results, _OURS),
             "runs": share.runs,
         }
         yield Finding(f"It reaches {aim}% of the best known", world, {"percent": share}, aim)
@@ -82,8 +76,6 @@ def _plays_to_97_percent(rewards: Reals, optimum: Reals) -> int:
 def _over_time(run: Runner) -> Found:
     long, runs = _PAIRWISE | {"steps": 2 * _SHIFT_AT}, run.runs(3, 10)
     ours = long | {"learner": _OURS}
-    steady = run("wiring-regret", "coordination", {_OURS: ours, "ljal": long}, runs)
-    own, rival = (steady.column(name, "regret") for name in (_OURS, "ljal"))
     shifted = {_OURS: ours | {"events": f"{_SHIFT_AT}:shift 0.3"}}
     series, needed = run("wiring-shift", "coordination", shifted, runs, series=True).series, []
     for _, rows in series.groupby("run"):
@@ -91,19 +83,15 @@ def _over_time(run: Runner) -> Found:
         optimum = rewards + np.diff(rows["regret"].to_numpy(), prepend=0)
         needed.append(list(map(_plays_to_97_percent, np.split(rewards, 2), np.split(optimum, 2))))
     first, again = np.transpose(needed)
-    percent, sooner = Estimate.percent(own, rival), Estimate.of(first - again)
+    sooner = Estimate.of(first - again)
     note = f"30 agents and {2 * _SHIFT_AT:,} plays. 97% of the optimum is a mean of 20 plays."
-    yield Table("wiring-time", "Regret, and recovery from a shift", note, digits=0)
+    yield Table("wiring-time", "Recovery from a shift", note, digits=0)
     yield {
-        "regret": Estimate.of(own),
-        "LJAL's, on the true graph": Estimate.of(rival),
-        "% of LJAL's": percent,
         "plays to 97%": Estimate.of(first),
         "again after shift 0.3": Estimate.of(again),
         "plays sooner": sooner,
         "runs": runs,
     }
-    yield Finding("Its regret is under half of LJAL's", "", {"percent": percent}, -math.inf, 50)
     yield Finding("It recovers within the plays that it first needed", "", {"plays": sooner})
 
 
@@ -117,21 +105,9 @@ def _channels(run: Runner) -> Found:
         yield {"channel": name, "% of optimum": share, "edges found, %": found, "runs": share.runs}
 
 
-def _price(run: Runner) -> Found:
-    results = run("wiring-price", "coordination", _METHODS, run.runs(6, 40))
-    spots, runs = {}, results.manifest["runs"]
-    title = "The last play's reward against messages, on the clustered problem"
-    yield Table("wiring-price", title, "7 agents, 200 plays, all options at their defaults.")
-    for name, sees in ((each["label"], each["sees"]) for each in results.settings):
-        spots[name] = x, y = _messages(results, name), _share(results, name)
-        yield {"method": name, "sees": sees, "messages a play": x, "% of optimum": y, "runs": runs}
-    axes = "Numbers passed between agents in a play", "Percent of the optimum"
-    yield Picture("wiring-price", title, scatter=spots, axes=axes)
-
-
 def _wiring(run: Runner) -> Found:
     yield "Ours: a team that wires itself"
-    for part in _last_plays, _over_time, _channels, _price:
+    for part in _last_plays, _over_time, _channels:
         yield from part(run)
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from coordlab.experiments import Experiment, Results, run_experiment, tune
-from coordlab.experiments.papers import findings, search
+from coordlab.experiments.papers import costly_functions, findings, search
 from coordlab.experiments.papers.contest import Contest
 from coordlab.experiments.papers.reproduce import STUDIES, reproduce
 from coordlab.model import InputError
@@ -39,12 +39,12 @@ def test_a_contest_tunes_equally_and_scores_on_other_seeds(tmp_path, monkeypatch
     run = findings.Runner(tmp_path, seed=1, jobs=1)
     contest = Contest.held(run, "x", "coordination", {"steps": 20}, methods, **sizes)
 
-    trials = pd.read_csv(tmp_path / "x-tuning/trials.csv")
+    trials = pd.read_csv(tmp_path / "rank-x-tuning/trials.csv")
     assert trials["setting"].value_counts().to_dict() == {"dsa": 4, "ljal": 4}
     assert list(contest.chosen["dsa"]) == ["move_chance"]
     best = trials.query("best and setting == 'ljal'")["temperature"].item()
     assert contest.tuned.settings[1]["parameters"]["temperature"] == pytest.approx(best)
-    tried = Results(tmp_path / "x-tuning/trials/0000")
+    tried = Results(tmp_path / "rank-x-tuning/trials/0000")
     seeds = [set(x.runs["run_seed"]) for x in (contest.defaults, contest.tuned, tried)]
     assert seeds[0] == seeds[1]
     assert not seeds[0] & seeds[2]
@@ -82,6 +82,9 @@ def test_every_study_runs_and_reports(tmp_path, monkeypatch):
 
     monkeypatch.setattr(findings, "run_experiment", run)
     monkeypatch.setattr(findings, "tune", tune_briefly)
+    small = {k: x._replace(budget=12, runs=2) for k, x in costly_functions.cases(tmp_path).items()}
+    monkeypatch.setattr(costly_functions, "cases", lambda _: small)
+    monkeypatch.setattr(costly_functions, "_TUNING_SEEDS", [9000])
     monkeypatch.setattr(search, "candidates", lambda: [{"unseen": "skip"}, {"unseen": "zero"}])
     sections = reproduce(STUDIES, tmp_path, seed=1, problems=2, jobs=1)
     assert len(set(folders)) == len(folders)  # Studies that share an experiment run it once.

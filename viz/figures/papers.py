@@ -52,14 +52,18 @@ def _curves(figure: Figure, picture: Picture) -> None:
 def _scatter(figure: Figure, picture: Picture) -> None:
     """Points with their 95% intervals. The horizontal axis is logarithmic, but for 0."""
     axes = figure.subplots()
-    for k, (name, (x, y)) in enumerate(picture.scatter.items()):
+    for k, (name, moves) in enumerate(picture.scatter.items()):
         marker, colour = "osD^v"[k % 5], COLOURS[k % len(COLOURS)]
-        axes.errorbar(x.mean, y.mean, y.ci95, x.ci95, marker, color=colour, ms=9, label=name)
+        axes.plot(*([each.mean for each in way] for way in zip(*moves, strict=True)), ":", c=colour)
+        for (x, y), fill, label in zip(moves, ("none", colour), (None, name), strict=True):
+            style = {"color": colour, "mfc": fill, "ms": 9, "label": label}
+            axes.errorbar(x.mean, y.mean, y.ci95, x.ci95, marker, **style)
+    spots = [spot for moves in picture.scatter.values() for spot in moves]
     axes.set_xscale("symlog", linthresh=1)
-    axes.set_xlim(-0.3, 2 * max(x.mean for x, _ in picture.scatter.values()))
+    axes.set_xlim(-0.3, 2 * max(x.mean for x, _ in spots))
     axes.xaxis.set_major_formatter("{x:,g}")
     axes.set(xlabel=picture.axes[0], ylabel=picture.axes[1])
-    axes.set_title(f"{runs_behind(y.runs for _, y in picture.scatter.values())} each", size=13)
+    axes.set_title(f"{runs_behind(y.runs for _, y in spots)} each", size=13)
     figure.legend(loc="outside right center", fontsize=11)
 
 
