@@ -120,7 +120,7 @@ def _nevergrad(
 def rivals() -> dict[str, dict[str, Method]]:
     """For each library that is installed, the ways to set it up. The first is its default."""
     grid = itertools.product([False, True], [10, 40], [24, 96])
-    tpe = [dict(multivariate=m, n_startup_trials=s, n_ei_candidates=c) for m, s, c in grid]
+    tpe = [{"multivariate": m, "n_startup_trials": s, "n_ei_candidates": c} for m, s, c in grid]
     found: dict[str, dict[str, Method]] = {"TPE": {str(x): partial(_tpe, **x) for x in [{}, *tpe]}}
     kinds = "", "Lengler", "Doerr", "BSO"
     names = ["NGOpt", "DiscreteDE", *(f"Discrete{kind}OnePlusOne" for kind in kinds)]
