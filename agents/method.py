@@ -2,7 +2,7 @@
 
 import enum
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -121,6 +121,11 @@ class Method:
         """
         members = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
         return {each.name: each for each in members.values() if isinstance(each, Option)}
+
+    @classmethod
+    def idle(cls, options: Mapping[str, Any]) -> Collection[str]:
+        """Return the options and parameters that have no effect, which a form then leaves out."""
+        return ()
 
     @classmethod
     def check_team(cls, sizes: Sequence[int]) -> None:

@@ -1,9 +1,11 @@
 """Plain names for the choices and values of parameters, and for recorded columns."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
-from coordlab.model.core.parameters import Description, Parameters
+from coordlab.model.core.parameters import Parameters
+from coordlab.model.core.words import field_name
 from coordlab.model.tasks.parameters import HELP_DESK
 
 COLUMNS = {
@@ -54,15 +56,23 @@ _CHOICES = {
 }
 
 
-def choice_name(parameters: type[Parameters], field: Description, value: str) -> str:
+def choice_name(parameters: type[Parameters], name: str, choices: Sequence[str], value: str) -> str:
     """A choice as a menu shows it."""
-    if method := parameters.slots.get(field["name"], {}).get(value):
+    if method := parameters.slots.get(name, {}).get(value):
         return str(vars(method).get("title") or value)
-    if not value and HELP_DESK in field["choices"]:
+    if not value and HELP_DESK in choices:
         return _CHOICES["random"]
-    if value in _CHOICES or value not in field["choices"]:
+    if value in _CHOICES or value not in choices:
         return _CHOICES.get(value) or in_brief(value)
     return value.replace("-", " ").capitalize()
+
+
+def setting_in_words(parameters: type[Parameters], name: str, value: Any) -> str:
+    """A parameter and its value, as the form has them."""
+    text = f"{value:g}" if isinstance(value, float) else in_brief(value)
+    if name in parameters.model_fields and value in (choices := parameters.choices(name)):
+        text = choice_name(parameters, name, choices, value)
+    return f"{field_name(name).lower()}: {text}"
 
 
 def in_brief(value: Any) -> str:

@@ -196,6 +196,10 @@ class LocalJointActionLearner(Learner):
         tune=False,
     )
 
+    @classmethod
+    def idle(cls, options: Mapping[str, Any]) -> list[str]:
+        return ["first_q"] * (options.get("unseen") == "skip" and not options.get("step_size"))
+
     def forget(self) -> None:
         sizes = [self.briefing.sizes[j] for j in self.partners]
         options = {name: getattr(self, name) for name in LocalJointActionLearner.declared()}

@@ -204,7 +204,10 @@ class Scenario(Generic[P]):
 
     def idle(self) -> set[str]:
         """The parameters that have no effect here, or only one valid value. A form offers none."""
-        return set(self.unused)
+        idle = set(self.unused)
+        for slot, method in self.methods.items():
+            idle.update(self._options[slot].get(x, x) for x in method.idle(self.options(slot)))
+        return idle
 
     def ignored(self) -> dict[str, str]:
         """The parameters that the user changed but a chosen method ignores, with that method."""

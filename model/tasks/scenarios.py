@@ -32,7 +32,7 @@ _DRAWS_SKILLS = "The workshop draws its own agents and tasks."
 _ROUTING = (
     *("hop_subordinate", "hop_peer", "hop_superior", "backlog", "search_cost", "search_step"),
     *("upkeep_subordinate", "upkeep_peer", "upkeep_superior"),
-    *("fee_weight", "fee_memory", "fee_scale", "history"),
+    *("fee_weight", "history"),
 )
 """The parameters that matter only if tokens travel along links."""
 
@@ -104,6 +104,7 @@ class NetworkScenario(Scenario[P]):
             **dict.fromkeys(_ROUTING, rule.dispatches),
             "window": rule.dispatches and not (rule.adapts or params.churn),
             "slowness": not params.unreliable,
+            **dict.fromkeys(["fee_memory", "fee_scale"], rule.dispatches or not params.fee_weight),
         }
         return super().idle() | {each for each in idle if idle[each]}
 

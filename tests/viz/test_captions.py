@@ -1,10 +1,13 @@
 """A side's caption says what it really sees and what is done to it."""
 
+import json
+
 import pytest
 
 from coordlab.experiments import sweep
 from coordlab.experiments.conclusion import who_saw_what
-from coordlab.model import CoordinationModel, model_type
+from coordlab.model import CoordinationModel, Problem, model_type
+from coordlab.viz.dashboard.runs.messages import Request
 from coordlab.viz.dashboard.runs.run import Run
 from coordlab.viz.dashboard.server.limits import ALONE
 
@@ -19,6 +22,27 @@ def test_agents_without_partners_see_no_partners_actions(alone):
     a, b = captions("coordination", alone, {"events": "5:link 1>2"})
     assert a.endswith("sees the team's reward, no interventions")
     assert b == "sees the team's reward, partners' actions, link 1>2 at play 5"
+
+
+def test_a_caption_has_the_words_of_the_menus():
+    a, b = captions("coordination", {"graph": "complete"}, {"learner": "factored", "noise": 2})
+    assert a.startswith("seed 1 · learner: Local joint action (LJAL), noise: 0")
+    assert b.startswith("learner: Factored (ours), noise: 2")
+
+
+def test_a_frame_counts_the_interventions_that_were_skipped():
+    scenario = CoordinationModel.prepare({"graph": "independent", "events": "2:cut 1-2"})
+    reply = Run([scenario], 1, ALONE).answer(Request(steps=[1]))
+    later = Run([scenario], 1, ALONE).answer(Request(steps=[2]))
+    assert [json.loads(x)["frames"][0]["about"]["skipped"] for x in (reply, later)] == [[0], [1]]
+
+
+def test_the_inspector_says_how_costs_become_rewards():
+    problem = Problem.from_function({"x": [0, 1]}, lambda v: v["x"], objective="min")
+    costs, plain = (CoordinationModel(problem=x, run_seed=1) for x in (problem, "clustered"))
+    rows = [dict(x.inspect("agent", [1])["panels"][0]["rows"]) for x in (costs, plain)]
+    assert [x.get("Its reward is") for x in rows] == ["minus the cost, rescaled", None]
+    assert ["shift" in x.example_interventions() for x in (costs, plain)] == [False, True]
 
 
 def test_a_shift_of_demand_counts_wherever_it_comes_from():

@@ -37,6 +37,7 @@ export const RunView = {
             <div class="heading">
               <b v-if="run.sides.length > 1" :class="'side' + side">{{ "AB"[side] }}</b>
               <span :title="caption">{{ caption }}</span>
+              <i v-if="frame && frame.skipped[side]">interventions skipped: {{ frame.skipped[side] }}</i>
               <time v-if="frame && clock">{{ timeOf(clock, frame.step) }}</time>
               <b v-if="frame && frame.results" class="result">{{ frame.results[side] }}</b>
             </div>

@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from pydantic.dataclasses import dataclass
 
 from coordlab.experiments.storage import replay
-from coordlab.model.core.words import field_name
+from coordlab.model import model_type
 from coordlab.viz.camera import Backdrop, Framing, View
 from coordlab.viz.chart_lines import Chart
-from coordlab.viz.words import in_brief
+from coordlab.viz.words import setting_in_words
 
 Values = dict[str, Any]
 """One side's parameters, by name."""
@@ -125,10 +125,8 @@ class RunInfo(NamedTuple):
         else:
             names = [name for name in names if a.resolved.get(name) != b.resolved.get(name)]
             usual = "same settings"
-        parts = [
-            f"{field_name(name).lower()}: {f'{x:g}' if isinstance(x, float) else in_brief(x)}"
-            for name, x in zip(names, map(own.resolved.get, names), strict=True)
-        ]
+        kind = model_type(self.settings.model).parameters_type
+        parts = [setting_in_words(kind, name, own.resolved.get(name)) for name in names]
         if a.sees != b.sees:
             parts.append(f"sees {own.sees}")
         if a.events != b.events:

@@ -161,6 +161,7 @@ class Run:
         structures |= {x.digest: x.structure for x in pictures}
         notices = [x for y in self.recordings for x in list(y.notices.items()) if x[0] <= step]
         about = {"step": step, "last": self.last_step, "notice": max(notices, default=[0, ""])[1]}
+        about["skipped"] = [recording.skipped(step) for recording in self.recordings]
         if step >= self.last_step:
             about["results"] = list(map(_result, self.models(step)))
         sides = ",".join(f'["{x.digest}",{x.moving}]' for x in pictures)

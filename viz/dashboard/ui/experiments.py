@@ -70,7 +70,7 @@ def _Values(page: SweepPage, parameters: type[Parameters], field: Description, v
                 now = map(str, listed(page.values().get(name, [])))
                 store([each for each in now if each != choice] + [choice] * on)
 
-            words = choice_name(parameters, field, choice)
+            words = choice_name(parameters, field["name"], field["choices"], choice)
             Control("checkbox", words, choice in texts, tick).key(choice)
     return main
 

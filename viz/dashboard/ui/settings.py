@@ -61,15 +61,17 @@ def Input(
     `source` names the file that the value was read from. `labelled` adds the name and the help.
     """
     typing, largest = solara.use_reactive(False), solara.use_ref(0.0)
+    refused = solara.use_ref({})  # The edges last typed, by the value that they were to replace.
     largest.current = max(largest.current, value if isinstance(value, int | float) else 0)
     name, label, choices = field["name"], field_name(field["name"]), choices_of(field)
     text = "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
     about = {"name": name, "aria-describedby": f"help-{name}", "disabled": disabled}
 
     def edited(typed: str) -> None:
-        left_empty = typing.peek() and not typed
+        left_empty = (was_typing := typing.peek()) and not typed
         typing.set(typed == _TYPE_EDGES)
         if typed != _TYPE_EDGES and not left_empty:
+            refused.current = {text: typed} if was_typing else {}
             on_edit(typed)
 
     advice = field["help"] if labelled else None
@@ -80,10 +82,12 @@ def Input(
         return control("number", value=text, slider=slider, more=more)
     if typing.value or not choices:
         hint = {"placeholder": "1-2,3>1", "data-brief": True} if typing.value else {}
-        return control("text", value="" if text in choices else text, more=about | hint)
+        start = refused.current.get(text, "" if text in choices else text)
+        return control("text", value=start, more=about | hint)
     unset = [""] * (field["default"] is None)
     offered = dict.fromkeys([*unset, *choices, *files, text])
-    options = [(x, source * (x == text) or choice_name(parameters, field, x)) for x in offered]
+    words = partial(choice_name, parameters, name, field["choices"])
+    options = [(x, source * (x == text) or words(x)) for x in offered]
     typed = [(_TYPE_EDGES, "Type edges…")] * (name in ("graph", "network"))
     return control("select", value=text, options=[*options, *typed], more=about)
 

@@ -108,6 +108,10 @@ def test_a_hidden_value_never_blocks_an_edit(tab):
         ("coordination?learner=dsa&problem=chain", "loss n_agents", "noise n_actions sigma"),
         ("coordination?problem=penalty&graph=random", "penalty degree", "n_agents n_actions"),
         ("task-network?adaptation=central", "benefit", "hop_peer window slowness date_order"),
+        ("task-network?fee_weight=0", "search_cost", "fee_memory fee_scale"),
+        ("coordination", "unseen step_size", "first_q"),
+        ("graph-learning?unseen=zero", "first_q", ""),
+        ("workshop?learning=none", "window", "shift_length temperature"),
         ("workshop?network=1-2,2-3&unreliable=0.5", "slowness", "n_agents degree peer_share"),
     ],
 )
@@ -121,6 +125,8 @@ def test_the_form_offers_only_what_applies(tab, address, present, gone):
     [
         ("coordination", "learner", {"n_agents": 3, "steps": 8}),
         ("coordination", "problem", {"steps": 5}),
+        ("coordination", "graph", {"n_agents": 4, "steps": 8, "first_q": 5000.0}),
+        ("workshop", "learning", {"n_agents": 5, "steps": 25, "shift_length": 5, "fee_weight": 0}),
         ("task-network", "adaptation", {"n_agents": 8, "steps": 25, "task_rate": 0.6, "window": 6}),
     ],
 )
