@@ -7,7 +7,7 @@ import pytest
 from coordlab.experiments import sweep
 from coordlab.experiments.conclusion import who_saw_what
 from coordlab.model import CoordinationModel, Problem, model_type
-from coordlab.viz.dashboard.runs.messages import Request
+from coordlab.viz.dashboard.runs.messages import Request, Screen
 from coordlab.viz.dashboard.runs.run import Run
 from coordlab.viz.dashboard.server.limits import ALONE
 
@@ -20,14 +20,14 @@ def captions(model, a, b):
 @pytest.mark.parametrize("alone", [{"graph": "independent"}, {"graph": "random", "degree": 0}])
 def test_agents_without_partners_see_no_partners_actions(alone):
     a, b = captions("coordination", alone, {"events": "5:link 1>2"})
-    assert a.endswith("sees the team's reward, no interventions")
-    assert b == "sees the team's reward, partners' actions, link 1>2 at play 5"
+    assert a.endswith("sees the team's reward · no interventions")
+    assert b == "sees the team's reward, partners' actions · link 1>2 at play 5"
 
 
 def test_a_caption_has_the_words_of_the_menus():
     a, b = captions("coordination", {"graph": "complete"}, {"learner": "factored", "noise": 2})
-    assert a.startswith("seed 1 · learner: Local joint action (LJAL), noise: 0")
-    assert b.startswith("learner: Factored (ours), noise: 2")
+    assert a.startswith("seed 1 · learner: Local joint action (LJAL) · noise: 0")
+    assert b.startswith("learner: Factored (ours) · noise: 2")
 
 
 def test_a_frame_counts_the_interventions_that_were_skipped():
@@ -51,6 +51,12 @@ def test_a_shift_of_demand_counts_wherever_it_comes_from():
         "seed 1 · shift at step 20",
         "shift 3 times, add once",
     )
+
+
+def test_the_timeline_marks_a_shift_that_a_parameter_makes():
+    values = {"n_agents": 8, "demand": "shifting", "steps": 40, "events": "5:add"}
+    info = Run([model_type("task-network").prepare(values)], 1, ALONE).describe()
+    assert info.for_player(Screen(info.usual, 1))["marks"] == [5, 20]
 
 
 def test_a_conclusion_tells_lone_learners_from_watching_ones(tmp_path):

@@ -156,22 +156,23 @@ export function paintNodes(ctx, stage) {
     ctx.fillText(shortened(inside, 10), x, y + 1, 1.85 * core);
     if (action === null ? named : nodes.length <= 60) names.push([places.get(number), ctx.globalAlpha]);
   }
-  paintNames(ctx, stage, names);
-  paintPathEnds(ctx, stage);
+  paintNames(ctx, stage, names, paintPathEnds(ctx, stage));
 }
 
-// A name stands above or below its agent: towards the rim of the picture, unless it would cover another name there.
-function paintNames(ctx, { colours, radius: usual, width, height }, names) {
-  const [size, taken] = [clamp(usual * 0.7, 10, 14), []];
+// A name stands above or below its agent, towards the rim of the picture. It moves if it would cover one of the
+// `taken` labels there, and is left out if it finds no place. Bright names choose first.
+function paintNames(ctx, { colours, radius: usual, width, height }, names, taken) {
+  const size = clamp(usual * 0.7, 10, 14);
   Object.assign(ctx, { font: font(size), strokeStyle: colours.card, fillStyle: colours.ink });
   Object.assign(ctx, { lineWidth: 3, lineJoin: "round" });
-  for (const [{ x, y, label, radius }, alpha] of names.sort(([a], [b]) => a.x - b.x)) {
+  for (const [{ x, y, label, radius }, alpha] of names.sort(([a, u], [b, v]) => v - u || a.x - b.x)) {
     const text = shortened(label, 18);
     const half = ctx.measureText(text).width / 2;
     const across = x > 0 && x < width ? clamp(x, half, width - half) : x;
-    const gap = (y < height / 2 - 1 ? -1 : 1) * (radius + size * 0.8);
+    const [side, gap] = [y < height / 2 - 1 ? -1 : 1, radius + size * 0.8];
     const isFree = (v) => taken.every(([a, b, c]) => Math.abs(a - across) > half + c || Math.abs(b - v) > size);
-    const down = [y + gap, y - gap].find(isFree) ?? y + gap;
+    const down = [gap, -gap, gap + size + 1, -gap - size - 1].map((offset) => y + side * offset).find(isFree);
+    if (down === undefined) continue;
     taken.push([across, down, half + 3]);
     ctx.globalAlpha = alpha;
     ctx.strokeText(text, across, down);

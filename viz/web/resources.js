@@ -51,9 +51,9 @@ export function paintToken(ctx, { resources, colours }, { x, y, resource, workin
     write(ctx, resources[resource][1], x, y, size * (working ? 1.3 : 1.5), lettering);
 }
 
-// Words at the two ends of the selected token's path.
+// Words at the two ends of the selected token's path. Returns the centre and half the width of each.
 export function paintPathEnds(ctx, { path, places, selected, tokens, colours, height }) {
-  if (selected?.kind !== "token" || !path.length) return;
+  if (selected?.kind !== "token" || !path.length) return [];
   const last = tokens.get(selected.numbers[0])?.state === "travelling" ? "now" : "end";
   const ends =
     path[0] === path.at(-1)
@@ -63,7 +63,8 @@ export function paintPathEnds(ctx, { path, places, selected, tokens, colours, he
           [path.at(-1), last],
         ];
   Object.assign(ctx, { font: "700 12px Inter, system-ui, sans-serif", textAlign: "center", globalAlpha: 1 });
-  for (const [number, text] of ends.filter(([number]) => places.has(number))) {
+  const present = ends.filter(([number]) => places.has(number));
+  return present.map(([number, text]) => {
     const [{ x, y, radius }, half] = [places.get(number), ctx.measureText(text).width / 2 + 5];
     // Names stand towards the rim of the picture, so these stand towards its middle.
     const down = y + (y < height / 2 - 1 ? 1 : -1) * (radius + 12);
@@ -71,7 +72,8 @@ export function paintPathEnds(ctx, { path, places, selected, tokens, colours, he
     ctx.roundRect(x - half, down - 8, 2 * half, 16, 8);
     Object.assign(ctx, { fillStyle: colours.ink }).fill();
     Object.assign(ctx, { fillStyle: colours.card }).fillText(text, x, down + 0.5);
-  }
+    return [x, down, half];
+  });
 }
 
 // The legend of resources. `lists` has each side's names and initials, and `v-model` is the name of the chosen one.

@@ -131,7 +131,7 @@ class RunInfo(NamedTuple):
             parts.append(f"sees {own.sees}")
         if a.events != b.events:
             parts.append(own.happenings(self.unit))
-        return ("" if side else f"seed {self.settings.seed} · ") + (", ".join(parts) or usual)
+        return ("" if side else f"seed {self.settings.seed} · ") + (" · ".join(parts) or usual)
 
     def for_player(self, screen: Screen) -> dict[str, Any]:
         """The run as the player's JSON, with what the player is to show of it."""
@@ -146,5 +146,5 @@ class RunInfo(NamedTuple):
                 x.backdrop._asdict() | {"caption": self.caption(k)}
                 for k, x in enumerate(self.sides)
             ],
-            "marks": sorted({step for side in self.sides for step, _ in side.events}),
+            "marks": sorted({step for x in self.sides for step, _ in x.events + x.own_events}),
         }

@@ -106,13 +106,13 @@ def serve(
     _allow_open_files(4096)
     count = min(cores(), _ROOM_WORKERS if room else _OWN_WORKERS)
     workers = [ProcessWorker() for _ in range(count)]
+    # Solara reads these when it is imported. A process that starts while they change may fail.
+    os.environ.update(_SOLARA | {"SERVER_NAME": host, ALLOWED_HOSTS: " ".join(allowed_hosts)})
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the workers are stopped.
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as at_end:
         for worker in workers:
             at_end.callback(worker.stop)
             threading.Thread(target=_start, args=(worker,), daemon=True).start()
-        os.environ.update(_SOLARA)  # Solara reads its settings when it is imported.
-        os.environ.update({"SERVER_NAME": host, ALLOWED_HOSTS: " ".join(allowed_hosts)})
         from solara.server.starlette import app  # It patches ipyvue for many viewers.
 
         Site.served = Site(ROOM if room else ALONE, loaded, workers=workers)
