@@ -34,6 +34,15 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 ROOT = Path(__file__).parents[1]
 
 
+def pytest_xdist_setupnodes():
+    """A worker is sent its path as UTF-8. On Windows it would not read it so, and crash on a Ł."""
+    os.environ["PYTHONIOENCODING"] = "utf-8"
+
+
+def pytest_collection():
+    os.environ.pop("PYTHONIOENCODING", None)  # The commands under test must cope without it.
+
+
 @pytest.fixture(scope="session")
 def root():
     return ROOT
