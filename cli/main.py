@@ -3,7 +3,8 @@
 import atexit
 import gc
 import sys
-from typing import Any
+from io import TextIOWrapper
+from typing import Any, cast
 
 import click
 
@@ -28,8 +29,11 @@ class _Commands(click.Group):
         """Without `args`, this is the program itself, and the process is ours to end."""
         if args is None:
             interrupt.guard()
+            for stream in cast(list[TextIOWrapper], [sys.stdout, sys.stderr]):
+                # Windows would write a file or a pipe in an encoding that lacks most alphabets.
+                stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
             atexit.register(gc.freeze)  # Or Python searches every library for garbage as it ends.
-        return super().main(args, *more, **options)
+        return super().main(args, *more, windows_expand_args=False, **options)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """With no command, open the dashboard."""

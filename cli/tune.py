@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 def tune(file: Path, out: Path, **how: Any) -> None:
     """Tune each setting of a sweep FILE equally, and write tuned.toml for 'sweep' to score."""
     options.show_progress()
+    from coordlab.experiments.storage.shell import for_this_shell
     from coordlab.experiments.tuning.folder import TRIALS
     from coordlab.experiments.tuning.study import run_tuning
     from coordlab.model.plugins import PLUGINS
@@ -42,7 +43,7 @@ def tune(file: Path, out: Path, **how: Any) -> None:
         printing.say("A best trial's score is optimistic, because luck helped it to win.")
     plugins = [word for each in PLUGINS.values() for word in ("--plugin", each.path)]
     command = ["coordlab", "sweep", str(found.path), "--out", str(out / "scores"), *plugins]
-    printing.say(f"For scores to report, on fresh seeds: {shlex.join(command)}")
+    printing.say(f"For scores to report, on fresh seeds: {for_this_shell(shlex.join(command))}")
     if stuck := [each for each in tuned if all(trial.error for trial in each.trials)]:
         click.echo(f"Error: every trial failed in {len(stuck):,} of the settings.", err=True)
         sys.exit(1)

@@ -62,7 +62,7 @@ def coordlab(program, tmp_path):
             [program, *map(str, words)],
             cwd=tmp_path,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=300,
             **options,
         )

@@ -1,6 +1,7 @@
 """What holds for every page that shows one of our components, whoever serves it."""
 
 import functools
+import mimetypes
 import os
 import sys
 from typing import Any
@@ -25,6 +26,8 @@ def _events_only(self: Any, widget: Any, content: dict[str, Any], buffers: Any) 
 @functools.cache
 def install() -> None:
     """Send nothing to the internet, take only events from a browser, and refuse other sites."""
+    for ending, kind in (".js", "javascript"), (".css", "css"):
+        mimetypes.add_type(f"text/{kind}", ending)  # Windows' registry may say text/plain.
     solara.server.settings.telemetry.mixpanel_enable = False
     solara.server.telemetry.jupyter_start = lambda: None  # It ignores that setting.
     solara.checks.should_perform_solara_check = lambda: False

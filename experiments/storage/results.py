@@ -20,6 +20,7 @@ from coordlab.experiments.designs import Design
 from coordlab.experiments.sensitivity import analyse
 from coordlab.experiments.statistics import Gap, Gaps, Moments, Reals, adjusted, shown
 from coordlab.experiments.storage import graphs, manifest, store
+from coordlab.experiments.storage.shell import for_this_shell
 from coordlab.experiments.storage.writing import atomic, to_csv, write_text
 from coordlab.model import MODELS
 from coordlab.model.core import progress
@@ -246,7 +247,7 @@ class Results:
         }
         for k, name in enumerate(self.metrics):
             row |= {name + suffix: values[k] for suffix, values in columns.items()}
-        return row | {"command": setting["command"], "link": setting["link"]}
+        return row | {"command": for_this_shell(setting["command"]), "link": setting["link"]}
 
     @cached_property
     def summary(self) -> pd.DataFrame:

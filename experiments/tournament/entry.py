@@ -172,6 +172,8 @@ def _isolate(folder: str) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(nowhere, stream)
+    # Python's own streams may be tied to a Windows console, or lack the letters of a name.
+    sys.stdout = sys.stderr = os.fdopen(nowhere, "w", encoding="utf-8", errors="ignore")
     threadpool_limits(1)
 
 

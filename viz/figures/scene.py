@@ -89,7 +89,8 @@ def _draw_chart(axes: Axes, model: LabModel[Any], chart: Chart, band: Band) -> N
             steps, mean, half = (np.array(band[x], float) for x in ("step", name, f"{name}_ci95"))
             axes.plot(steps, mean, label="mean of many runs, 95% band", **style)
             axes.fill_between(steps, mean - half, mean + half, color=colour, alpha=0.25, lw=0)
-    if marks := sorted({event.step for event in model.events}):
+    own = (step for step, _ in model.setup.own_events() if step <= model.steps)
+    if marks := sorted({*own, *(event.step for event in model.events)}):
         top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "ms": 4}
         axes.plot(marks, [0.97] * len(marks), "v", color=LIGHT["bad"], label="intervention", **top)
     for step in marks if len(marks) <= 4 else ():  # More lines would hide the curves.

@@ -1,5 +1,6 @@
 """Serve the dashboard with uvicorn, for one person or for a room."""
 
+import asyncio
 import contextlib
 import importlib
 import ipaddress
@@ -89,6 +90,11 @@ def _start(worker: ProcessWorker) -> None:
     worker.start()
 
 
+async def _run(server: uvicorn.Server, listener: socket.socket, ctrl_c_goes_to: int) -> None:
+    signal.set_wakeup_fd(ctrl_c_goes_to)  # On Windows, the event loop has just put in its own.
+    await server.serve([listener])
+
+
 def serve(
     host: str,
     port: int | None,
@@ -136,4 +142,4 @@ def serve(
             timeout_graceful_shutdown=2,
             ws_per_message_deflate=False,
         )
-        uvicorn.Server(config).run([listener])
+        asyncio.run(_run(uvicorn.Server(config), listener, signal.set_wakeup_fd(-1)))
