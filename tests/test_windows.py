@@ -48,7 +48,7 @@ def test_an_entry_that_prints_is_ranked(coordlab, tmp_path):
     )
     western = os.environ | {"PYTHONIOENCODING": "cp1252"}
     coordlab("tournament", "t.toml", "--entries", "in", "--out", "out", env=western)
-    assert pd.read_csv(tmp_path / "out/ranking.csv", index_col="entry")["score"]["Zoë"] == 11
+    assert pd.read_csv(tmp_path / "out/ranking.csv", index_col="entry")["mean"]["Zoë"] == 11
 
 
 @pytest.mark.slow
