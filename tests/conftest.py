@@ -30,6 +30,7 @@ settings.load_profile("seeded")
 
 # The tests start Python many times. Without cached bytecode, each start takes three times as long.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["MPLBACKEND"] = "agg"  # Mesa's own drawing would open windows.
 
 ROOT = Path(__file__).parents[1]
 

@@ -86,8 +86,8 @@ def test_what_could_be_misread_is_refused(text, message):
 
 
 def test_a_coordination_graph_from_networkx_csv_or_graphml(tmp_path):
-    (tmp_path / "g.csv").write_text(
-        "\ufeffWho watches whom\nTarget;Source;Kind\r\n2;1;both\r\n\r\n1 ; 3;\r\n"
+    (tmp_path / "g.csv").write_bytes(
+        "\ufeffWho watches whom\nTarget;Source;Kind\r\n2;1;both\r\n\r\n1 ; 3;\r\n".encode()
     )
     directed = nx.DiGraph([(1, 2), (2, 1), (3, 1)])
     nx.write_graphml(directed, tmp_path / "g.graphml")
