@@ -1,5 +1,6 @@
 """`coordlab import-log`."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,7 @@ def import_log(file: Path, out: Path, **how: Any) -> None:
     """
     options.show_progress()
     from coordlab import experiments
+    from coordlab.experiments.storage.shell import for_this_shell
 
     log = experiments.import_log(file, out, **how)
     notes = {"Found": log.found, "Dropped": log.dropped, "Assumed": log.assumed}
@@ -52,5 +54,5 @@ def import_log(file: Path, out: Path, **how: Any) -> None:
         for sentence in sentences:
             printing.say(f"  {sentence}")
     printing.say(f"Wrote staff.csv, tasks.csv, network.csv and sweep.toml to {out}.")
-    sweep, results = (f'"{x}"' if " " in str(x) else x for x in (log.sweep, out / "results"))
-    printing.say(f"Next: coordlab sweep {sweep} --out {results}")
+    command = shlex.join(["coordlab", "sweep", str(log.sweep), "--out", str(out / "results")])
+    printing.say(f"Next: {for_this_shell(command)}")

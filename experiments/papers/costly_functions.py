@@ -157,7 +157,8 @@ def _gaps(title: str, methods: Mapping[str, Method], runs: Sequence[tuple[Case, 
     with progress.stage(title):
         for case, seed in runs:
             problem = case.draw(seed)
-            values = np.array([_true_value(x, case, problem, seed) for x in methods.values()])
+            found = {x: _true_value(x, case, problem, seed) for x in {*methods.values()}}
+            values = np.array([found[x] for x in methods.values()])
             best = max(_best_known(problem), *values)
             gaps.append(100 * (best - values) / (best - problem.scale[0]))
             progress.report(len(gaps) / len(runs))
