@@ -20,6 +20,7 @@ from coordlab.experiments.papers.findings import Finding, Found, Runner, Table
 from coordlab.experiments.solve import solve
 from coordlab.experiments.statistics import Estimate, Reals
 from coordlab.model import Constraint, CoordinationModel, Problem
+from coordlab.model.coordination.scenarios import CoordinationScenario
 from coordlab.model.core import progress
 from coordlab.model.problems.exact import best_reward
 
@@ -39,7 +40,8 @@ class Case(NamedTuple):
 
 
 def _built_in(name: str, seed: int) -> Problem:
-    return CoordinationModel.prepare({"problem": name}).draw_problem(seed)
+    scenario: CoordinationScenario = CoordinationModel.prepare({"problem": name})
+    return scenario.draw_problem(seed)
 
 
 def _of_bits(bits: int, tables: Iterable[tuple[Iterable[int], Reals]]) -> Problem:
@@ -120,8 +122,9 @@ def _nevergrad(
 def rivals() -> dict[str, dict[str, Method]]:
     """For each library that is installed, the ways to set it up. The first is its default."""
     grid = itertools.product([False, True], [10, 40], [24, 96])
-    tpe = [{"multivariate": m, "n_startup_trials": s, "n_ei_candidates": c} for m, s, c in grid]
-    found: dict[str, dict[str, Method]] = {"TPE": {str(x): partial(_tpe, **x) for x in [{}, *tpe]}}
+    tpe: list[dict[str, Any]] = [{}]
+    tpe += [{"multivariate": m, "n_startup_trials": s, "n_ei_candidates": c} for m, s, c in grid]
+    found: dict[str, dict[str, Method]] = {"TPE": {str(x): partial(_tpe, **x) for x in tpe}}
     kinds = "", "Lengler", "Doerr", "BSO"
     names = ["NGOpt", "DiscreteDE", *(f"Discrete{kind}OnePlusOne" for kind in kinds)]
     names += [f"{kind}DiscreteOnePlusOne" for kind in ("Optimistic", "Portfolio", "DoubleFastGA")]

@@ -56,8 +56,9 @@ def _scatter(figure: Figure, picture: Picture) -> None:
         marker, colour = "osD^v"[k % 5], COLOURS[k % len(COLOURS)]
         axes.plot(*([each.mean for each in way] for way in zip(*moves, strict=True)), ":", c=colour)
         for (x, y), fill, label in zip(moves, ("none", colour), (None, name), strict=True):
-            style = {"color": colour, "mfc": fill, "ms": 9, "label": label}
-            axes.errorbar(x.mean, y.mean, y.ci95, x.ci95, marker, **style)
+            axes.errorbar(
+                x.mean, y.mean, y.ci95, x.ci95, marker, color=colour, mfc=fill, ms=9, label=label
+            )
     spots = [spot for moves in picture.scatter.values() for spot in moves]
     axes.set_xscale("symlog", linthresh=1)
     axes.set_xlim(-0.3, 2 * max(x.mean for x, _ in spots))
