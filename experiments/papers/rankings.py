@@ -65,10 +65,12 @@ _SEARCHES: Settings = {
 }
 _GRAPHS = {"graphs": _Size({"max_partners": 2, **_TEAMS}, _SEARCHES, 20, 4)}
 _NETWORK = {"n_agents": 30, "degree": 4, "steps": 1000}
-_RULES = _named("adaptation", "static", "random", "k-adapt", "greedy", "learn-adapt", "trust")
+_ADAPTING = _named("adaptation", "k-adapt", "learn-adapt")
 _CREWS = {
-    "reliable": _Size(_NETWORK, _RULES, 12, 2),
-    "unreliable": _Size(_NETWORK | {"unreliable": 0.2}, _RULES, 12, 2),
+    "reliable": _Size(_NETWORK, _named("adaptation", "static") | _ADAPTING, 12, 2),
+    "unreliable": _Size(
+        _NETWORK | {"unreliable": 0.2}, _ADAPTING | _named("adaptation", "trust"), 12, 2
+    ),
 }
 _CAUTION = _named("adaptation", "learn-adapt", "load-aware")
 _LOADS = {

@@ -121,7 +121,7 @@ def test_comparing_and_adding_many_runs(visit):
     viewer.press("Compare two settings")
     expect(viewer.page.locator(".stage")).to_have_count(2)
     viewer.page.get_by_label("Graph", exact=True).select_option("independent")
-    viewer.sees("graph: independent")
+    viewer.sees("graph: Nobody watches")
     viewer.press("Step")
     viewer.is_at(1)
     assert viewer.stage("stage.nodes", 0) == viewer.stage("stage.nodes", 1)  # One seed.
