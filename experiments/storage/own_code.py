@@ -105,7 +105,8 @@ def _parts(thing: Any) -> list[Any]:
 
 def _members(owner: type | ModuleType) -> list[Any]:
     """The attributes, less those that Python and libraries keep for themselves."""
-    members = sorted(vars(owner).items())
+    # From Python 3.14, annotations are a function that holds the class's line number.
+    members = sorted(x for x in vars(owner).items() if not x[0].startswith("__annotate"))
     return [(k, x) for k, x in members if not k.endswith("__") or isinstance(x, FunctionType)]
 
 
