@@ -17,7 +17,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,7 +131,7 @@ def play(
                 break
             referee.send(Outcome([float(value)], sees))
     except BaseException as error:  # An entry may even call exit().
-        place = _place(entry, scratch, traceback.extract_tb(error.__traceback__))
+        place = _place(entry, scratch, [*traceback.walk_tb(error.__traceback__)][::-1])
         what = described(error).replace(scratch + os.sep, "")[:_MOST_CHARACTERS]
         referee.send(Outcome(message=place + what + where))
     threading.Event().wait()  # The referee ends this process, once it has found its children.
@@ -175,6 +175,9 @@ def _isolate(folder: str) -> None:
     # Python's own streams may be tied to a Windows console, or lack the letters of a name.
     sys.stdout = sys.stderr = os.fdopen(nowhere, "w", encoding="utf-8", errors="ignore")
     threadpool_limits(1)
+    # A loop that prints lets go of Python's lock every millisecond, and takes it straight back.
+    # With the usual interval of 5 ms, the thread of `_say_where` might then never get its turn.
+    sys.setswitchinterval(1e-4)
 
 
 def _unpack(entry: Entry, home: Path) -> dict[str, str]:
@@ -232,11 +235,13 @@ def _handed_in(modules: list[ModuleType], registered: set[Any], base: type) -> A
     return found.pop()
 
 
-def _place(entry: Entry, scratch: str, frames: traceback.StackSummary) -> str:
+def _place(entry: Entry, scratch: str, innermost_first: Iterable[tuple[FrameType, int]]) -> str:
     """The last line of the student's own files that was running, if any was."""
-    lines = [(Path(x.filename.removeprefix(scratch + os.sep)).as_posix(), x.lineno) for x in frames]
-    own = [f"{file}, line {line}: " for file, line in lines if file in dict(entry.files)]
-    return own[-1] if own else ""
+    for frame, line in innermost_first:
+        file = Path(frame.f_code.co_filename.removeprefix(scratch + os.sep)).as_posix()
+        if file in dict(entry.files):
+            return f"{file}, line {line}: "
+    return ""
 
 
 def _say_where(entry: Entry, scratch: str, questions: Connection) -> None:
@@ -244,6 +249,6 @@ def _say_where(entry: Entry, scratch: str, questions: Connection) -> None:
     with contextlib.suppress(EOFError, OSError):
         questions.recv()
         frame = sys._current_frames()[threading.main_thread().ident or 0]
-        questions.send(_place(entry, scratch, traceback.extract_stack(frame)))
+        questions.send(_place(entry, scratch, traceback.walk_stack(frame)))
     if sys.platform == "win32":  # Elsewhere, this process's parent does it.
         end_with_the_referee()
