@@ -87,7 +87,8 @@ def _start(worker: ProcessWorker) -> None:
         # Start Python's resource tracker first, because starting it unblocks Ctrl-C again.
         resource_tracker.ensure_running()
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    worker.start()
+    with contextlib.suppress(EOFError):  # It was ended meanwhile. The next run starts it again.
+        worker.start()
 
 
 async def _run(server: uvicorn.Server, listener: socket.socket, ctrl_c_goes_to: int) -> None:
