@@ -16,17 +16,20 @@ MOST_ROWS = 16
 
 
 def learner(
-    agent: Learner, names: Names, temperature: float, told: int | None = None
+    agent: Learner, names: Names, temperature: float, told: int | None = None, reward: str = ""
 ) -> list[Panel]:
     """The panels that all learners share (partners, probabilities, values), and its own panels.
 
-    `told` is the action that the agent must take at the next play, if any.
+    `told` is the action that the agent must take at the next play, if any. `reward` says how the
+    reward that it sees differs from the problem's.
     """
     actions = names.actions[agent.index]
     chooses, partners = Sight.CHOSEN in agent.sees, (names.agents[j] for j in agent.partners)
     about: dict[str, object] = {"Partners" if chooses else "Watches": listing(partners)}
     about |= {"Temperature": temperature} if agent.cools else {}
-    panels = [facts("", about | ({} if told is None else {"Told to play": actions[told]}))]
+    about |= {} if told is None else {"Told to play": actions[told]}
+    about |= {"Its reward is": reward} if reward else {}
+    panels = [facts("", about)]
     with contextlib.suppress(NotImplementedError):  # A learner may choose without values.
         chances = (
             agent.checked_probabilities(temperature) if told is None else np.eye(len(actions))[told]

@@ -175,8 +175,7 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
         one, other = id_text(self.agent_ids[1]), id_text(self.agent_ids.ids[:2][-1])
         who = "#1" if " " in one else one
         own = {"link": f"link {one}>{other}", "choose": f"choose {who} {self.names.actions[0][0]}"}
-        examples = super().example_interventions() | own
-        return {k: x for k, x in examples.items() if k != "shift" or not self.problem.function}
+        return super().example_interventions() | own
 
     @intervention("link 1>2")
     def link(self, pair: Pair) -> None:
@@ -271,10 +270,9 @@ class CoordinationModel(TeamModel[CoordinationScenario]):
 
     def inspect_agent(self, agent: Learner) -> list[Panel]:
         temperature = self.temperatures[min(self.steps, self.params.steps - 1)]
-        panels = inspectors.learner(agent, self.names, temperature, self._told.get(agent.index))
         scale = ["minus the cost"] * self.setup.minimise + ["rescaled"] * (self._scale != (0, 1))
-        panels[0]["rows"] += [["Its reward is", ", ".join(scale)]] * bool(scale)
-        return panels
+        told = self._told.get(agent.index)
+        return inspectors.learner(agent, self.names, temperature, told, ", ".join(scale))
 
     def inspect_pair(self, one: Learner, other: Learner) -> list[Panel]:
         names, (about, *tables) = self.names, super().inspect_pair(one, other)

@@ -41,7 +41,7 @@ from coordlab.model.problems.drawn import ProblemFunction
 from coordlab.model.problems.exact import QUICK_CELLS, steps_within
 from coordlab.model.problems.limits import check_cells
 from coordlab.model.problems.problem import SPREAD, Problem, Reals
-from coordlab.model.problems.shift import check_shiftable, moved, redrawn
+from coordlab.model.problems.shift import moved, redrawn
 from coordlab.model.problems.structure import Structure
 
 P = TypeVar("P", bound=TeamParameters)
@@ -347,9 +347,8 @@ class CoordinationScenario(TeamScenario[CoordinationParameters]):
             self.derive(steps=self.benchmark.steps)
         elif self.problem and self.learner.cools:  # More agents need a slower cooling.
             self.derive(steps=min(2000, max(200, 20 * self.agents)))
-        for event in parse_events(self.params.events):
-            if self.problem and event.kind == "shift" and not event.optional:
-                check_shiftable(self.problem)
+        if self.problem and self.problem.function:
+            self.refused = {"shift": "for a reward function, which has no tables to change."}
         self.derive_schedule()
         self.derive(degree=min(2, self.agents - 1), graph=self.learner.forced_graph() or "matched")
         self.check_degree(self.params.degree)

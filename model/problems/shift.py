@@ -10,12 +10,6 @@ from coordlab.model.problems.problem import Problem, Reals
 from coordlab.model.problems.structure import Structure
 
 
-def check_shiftable(problem: Problem) -> None:
-    """Refuse a problem without tables."""
-    if problem.function:
-        raise InputError("shift changes a problem's tables, and a reward function has none.")
-
-
 def moved(problem: Problem, share: float, rng: np.random.Generator) -> Problem:
     """Move constraints, with their tables, to pairs of agents that had none.
 
@@ -46,7 +40,6 @@ def redrawn(
 
     Forbidden cells stay where they are, so a problem that had a solution still has one.
     """
-    check_shiftable(problem)
     cells = problem.structure.tables(np.arange(problem.structure.cells))
     allowed = (each[~problem.forbidden[each]] for each in cells)
     varied = [each for each in allowed if len(each) and np.ptp(problem.payoffs[each])]
