@@ -2,7 +2,7 @@
 
 import enum
 import functools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -86,6 +86,8 @@ class Option(Generic[T]):
     name: str = ""
     """The option's name for users. By default, the name of the attribute."""
     tune: Tune = True
+    applies: Callable[[Mapping[str, Any]], object] = lambda options: True
+    """Whether the option has an effect beside the other options' values. If not, forms hide it."""
 
     def __post_init__(self) -> None:
         self.tune = checked(self.tune)
@@ -121,11 +123,6 @@ class Method:
         """
         members = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
         return {each.name: each for each in members.values() if isinstance(each, Option)}
-
-    @classmethod
-    def idle(cls, options: Mapping[str, Any]) -> Collection[str]:
-        """Return the options and parameters that have no effect, which a form then leaves out."""
-        return ()
 
     @classmethod
     def check_team(cls, sizes: Sequence[int]) -> None:

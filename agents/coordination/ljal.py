@@ -186,7 +186,12 @@ class LocalJointActionLearner(Learner):
         tune=TuningRange(0.01, 1, log=True),
     )
     first_q = Option(
-        0.0, "The Q-value of a joint action that has not been seen yet.", -1e9, 1e9, tune=False
+        0.0,
+        "The Q-value of a joint action that has not been seen yet.",
+        -1e9,
+        1e9,
+        tune=False,
+        applies=lambda options: options.get("unseen") != "skip" or options.get("step_size"),
     )
     frequency_prior = Option(
         0.0,
@@ -195,10 +200,6 @@ class LocalJointActionLearner(Learner):
         1e6,
         tune=False,
     )
-
-    @classmethod
-    def idle(cls, options: Mapping[str, Any]) -> list[str]:
-        return ["first_q"] * (options.get("unseen") == "skip" and not options.get("step_size"))
 
     def forget(self) -> None:
         sizes = [self.briefing.sizes[j] for j in self.partners]

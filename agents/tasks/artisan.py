@@ -50,10 +50,6 @@ class OneSkill(Learner):
     sees = Sight.NOTHING
     cools = False
 
-    @classmethod
-    def idle(cls, options: object) -> list[str]:
-        return ["shift_length"]
-
     def forget(self) -> None: ...
 
     def learn(self, action: int, partner_actions: tuple[int, ...], reward: float) -> None: ...

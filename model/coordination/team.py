@@ -27,7 +27,7 @@ class Team:
         self.learners, self.channel, self.plays = kind.team(model, briefing), channel, list(past)
         self.graph: list[tuple[int, ...]] = [()] * len(self.learners)
         """By index, the partners that each learner may watch."""
-        self.chooses = Sight.CHOSEN in kind.sees
+        self.chooses, self._replies = Sight.CHOSEN in kind.sees, kind.replies
         self.rewired: set[int] = set()
         """The learners that have chosen other partners. The model empties it."""
 
@@ -45,7 +45,7 @@ class Team:
             post = self.channel.deliver(play) or {}
             for learner in learners:
                 learner.receive(post.get(learner.index, {}))
-        if learners[0].replies:
+        if self._replies:
             self._converse(play)
 
     def _converse(self, play: int) -> None:

@@ -206,7 +206,8 @@ class Scenario(Generic[P]):
         """The parameters that have no effect here, or only one valid value. A form offers none."""
         idle = set(self.unused)
         for slot, method in self.methods.items():
-            idle.update(self._options[slot].get(x, x) for x in method.idle(self.options(slot)))
+            names, values = self._options[slot], self.options(slot)
+            idle.update(names[k] for k, x in method.declared().items() if not x.applies(values))
         return idle
 
     def ignored(self) -> dict[str, str]:

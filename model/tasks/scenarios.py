@@ -191,6 +191,9 @@ class WorkshopScenario(NetworkScenario[WorkshopParameters]):
         watching = () if limited else ("max_partners",)
         return {**super().skipped(), "learning": cooling + watching}
 
+    def idle(self) -> set[str]:
+        return super().idle() | ({"shift_length"} if self.params.learning == "none" else set())
+
 
 def _organisation(links: list[Pair], names: Sequence[str]) -> list[Pair]:
     """Reduce the links to one for each pair, reading two opposite arrows as a peer link.

@@ -208,3 +208,18 @@ def test_any_learner_copes_with_a_changing_workshop(root, learning):
         assert all(model.inspect("agent", [each.number]) for each in model.agents)
     assert {type(each.learner) for each in model.agents} == {LEARNERS[learning]}
     assert {each.unique_id for each in model.agents} == set(model.graph)
+
+
+def test_a_learner_may_keep_its_own_things_under_plain_names():
+    class Patient(LEARNERS["ljal"]):
+        idle = Option(3, "How many plays to wait.", 0, 9)
+
+        def forget(self):
+            super().forget()
+            self.replies = ["none yet"]
+
+        def send(self):
+            raise AssertionError("It has asked for no rounds of messages.")
+
+    (model := CoordinationModel(learner=Patient, steps=3, run_seed=1)).run_model()
+    assert model.setup.idle() & {"idle", "first_q"} == {"first_q"}
