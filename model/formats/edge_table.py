@@ -8,10 +8,18 @@ from typing import Any
 
 from coordlab.agents.errors import InputError, quoted, unknown
 from coordlab.model.formats.graph_comments import says_directed
-from coordlab.model.formats.spreadsheet import MAX_CELLS, Sheet, is_number, plain_name, read_sheet
+from coordlab.model.formats.spreadsheet import (
+    MAX_CELLS,
+    Sheet,
+    counts,
+    is_number,
+    plain_name,
+    read_sheet,
+)
 
-Edges = Sequence[tuple[Any, Any, bool, Mapping[str, Any]]]
-"""For each edge: its source, its target, whether it is directed by default, and its attributes."""
+Edge = tuple[Any, Any, bool, Mapping[str, Any]]
+"""Its source, its target, whether it is directed by default, and its attributes."""
+Edges = Sequence[Edge]
 Read = tuple[dict[str, dict[str, Any]], Edges]
 """Each node's attributes by its id, and the edges."""
 
@@ -33,8 +41,10 @@ _ENDS = (
     ("watcher", "watched"),
     ("superior", "subordinate"),
 )
+_WEIGHTS = ("weight", "freq", "frequency", "count")
 _NEXT = dict(zip("01aiux", "12bjvy", strict=True))
 _AS_NEIGHBOURS = "To have it read as one, end the file's name in .adjlist."
+_FIX = "If these are all edges, start with the header 'source,target'."
 _KONECT = re.compile(r"\s*% *(a?sym|bip)\b")
 
 
@@ -56,7 +66,7 @@ def read_edge_table(text: str, comments: str, *, headless: bool) -> Read:
         for ends in _ENDS:
             if set(ends) == set([word for word in words if word][:2]):
                 return _edge_list(sheet, words, 0, *map(words.index, ends))
-    headless |= (konect := bool(_KONECT.match(sheet.title)))
+    headless = (konect := bool(_KONECT.match(sheet.title))) or (headless and not _is_headed(sheet))
     if not headless and (matrix := _adjacency(sheet)):
         return matrix
     if len(header) - (start := int(not header[0])) in (2, 3) and _is_series(sheet, start):
@@ -70,6 +80,8 @@ def read_edge_table(text: str, comments: str, *, headless: bool) -> Read:
     if (numbered or headless) and not konect:
         _check_no_neighbours(sheet, 0, range(2, len(header)))
     if headless or (numbered and len(header) <= 4 and all(map(is_number, filter(None, header)))):
+        if not konect:
+            _check_two_names(sheet)
         if not headless:
             _check_only_edges(sheet)
         return _edge_list(sheet, ["", "", "weight"][: len(header)], 0, 0, 1)
@@ -79,6 +91,12 @@ def read_edge_table(text: str, comments: str, *, headless: bool) -> Read:
         "the header 'source,target' or 'source,target,kind'. An adjacency matrix must be square, "
         "with 0 on its diagonal.",
     )
+
+
+def _is_headed(sheet: Sheet) -> bool:
+    """Whether two words stand above rows of numbers."""
+    ends = [*sheet.column(0), *sheet.column(1)]
+    return bool(ends) and all(map(is_number, ends)) and not any(map(is_number, sheet.rows[0][:2]))
 
 
 def _is_series(sheet: Sheet, start: int) -> bool:
@@ -95,35 +113,50 @@ def _is_series(sheet: Sheet, start: int) -> bool:
     return not any(map(alike.fullmatch, cells))
 
 
+def _check_two_names(sheet: Sheet) -> None:
+    """Refuse rows without a header whose first two cells are not the two ends of an edge."""
+    rows = sheet.rows
+    for place, row in enumerate(rows):
+        spills = sheet.separator == " " and not all(map(is_number, row[:2]))
+        cut = any(x.count("(") != x.count(")") or re.fullmatch("[-=<>]+", x) for x in row[:2])
+        if cut or (spills and not all(map(is_number, filter(None, row[2:])))):
+            raise sheet.error(
+                place,
+                'expected two names, and perhaps a weight. Put a name with spaces in "quotes".',
+            )
+    agents = {cell for row in rows[1:] for cell in row[:2]}
+    if len(rows) > 3 and rows[0] == (str(len(agents)), str(len(rows) - 1)):
+        raise sheet.error(0, f"this could count the agents and the edges. If so, remove it. {_FIX}")
+
+
 def _check_only_edges(sheet: Sheet) -> None:
     """Refuse rows of numbers without a header, if they could be something other than edges."""
-    rows, fix = sheet.rows, "If these are all edges, start with the header 'source,target'."
+    rows = sheet.rows
     for place, row in enumerate(rows):
         if row[1] and not (is_number(row[0]) and is_number(row[1])):
-            raise sheet.error(place, f"expected two numbers, or a comment after #. {fix}")
+            raise sheet.error(place, f"expected two numbers, or a comment after #. {_FIX}")
     if len(rows) == len(rows[0]) > 2 and {cell for row in rows for cell in row} <= {"0", "1"}:
         raise sheet.error(
             0,
             "this could be a list of edges, or a matrix in which an agent is linked to itself. "
             "Start with the header 'source,target', or put 0 on the diagonal.",
         )
-    agents = {cell for row in rows[1:] for cell in row[:2]}
-    if len(rows) > 3 and rows[0] == (str(len(agents)), str(len(rows) - 1)):
-        raise sheet.error(0, f"this could count the agents and the edges. If so, remove it. {fix}")
     pairs = {(row[0], cell) for row in rows for cell in row[1:]}
     if len(pairs) > len(rows) == len({a for a, _ in pairs}) and all(
         x[::-1] in pairs for x in pairs
     ):
-        raise sheet.error(0, f"this could be an adjacency list. {_AS_NEIGHBOURS} {fix}")
+        raise sheet.error(0, f"this could be an adjacency list. {_AS_NEIGHBOURS} {_FIX}")
 
 
 def _check_no_neighbours(sheet: Sheet, first: int, unnamed: Sequence[int]) -> None:
     """Refuse rows that hold more or fewer agents in the columns that have no heading."""
     agents = {cell for row in sheet.rows[first:] for cell in row[:2]} - {""}
+    words = max((len(x.split()) for x in agents if not is_number(x)), default=0)
     places: dict[int, int] = {}
     for place, row in enumerate(sheet.rows[first:], first):
         more = [row[k] for k in unnamed if row[k]]
-        if all(x.isdigit() or x in agents for x in more):
+        # A cell that is no longer than the agents' names could be one that has no row of its own.
+        if all(x.isdigit() if is_number(x) else len(x.split()) <= words for x in more):
             places.setdefault(len(more), place)
     if len(places) > 1:
         one, other, *_ = places.values()
@@ -150,27 +183,33 @@ def _edge_list(sheet: Sheet, header: Sequence[str], first: int, source: int, tar
         if known.isdisjoint(row[kinds[name]].lower() for row in sheet.rows[first:]):
             del kinds[name]
     kind = next((name for name in KINDS if name in kinds), None)
-    edges = []
+    edges: list[Edge] = []
     for place, row in enumerate(sheet.rows[first:], first):
         if not row[source] or not row[target]:
             raise sheet.error(place, "an edge needs both a source and a target.")
         data: dict[str, Any] = {name: row[k] for k, name in others if row[k]}
-        if "weight" in data and is_zero(data["weight"]):
-            raise sheet.error(place, "edges have no weights here. Remove the rows of weight 0.")
+        if none := next((name for name in _WEIGHTS if is_zero(data.get(name, "1"))), None):
+            raise sheet.error(place, f"edges have no weights here. Remove the rows of {none} 0.")
         if kind in data and data[kind].lower() not in known:
             error = unknown("kind of edge", data[kind], sorted(known))
             raise sheet.error(place, f"{error} Or rename the column {kind!r}, to have it ignored.")
         typed = {name: typed_cell(cell) for name, cell in data.items()}
         edges.append((row[source], row[target], directed, typed))
-    sides = re.search(r"(?i)\b(bip|bipartite|(two|2)-mode)\b", sheet.title)
-    if sides and {edge[0] for edge in edges} & {edge[1] for edge in edges}:
-        if not _KONECT.match(sheet.title) or sides[0] != "bip":
-            raise InputError(
-                f"the header says {sides[0]!r}, but the two columns share names. If each column "
-                "numbers its own agents, start with the line '% bip'. Otherwise remove the word."
-            )
-        edges = [(f"a{a}", f"b{b}", directed, data) for a, b, _, data in edges]
+    edges = with_two_sides(edges, sheet.title)
     return distinct_nodes(end for edge in edges for end in edge[:2]), edges
+
+
+def with_two_sides(edges: list[Edge], comments: str) -> list[Edge]:
+    """Under `% bip`, sources and targets that share a name are still two agents."""
+    sides = re.search(r"(?i)\b(bip|bipartite|(two|2)-mode)\b", comments)
+    if not (sides and {edge[0] for edge in edges} & {edge[1] for edge in edges}):
+        return edges
+    if not _KONECT.match(comments) or sides[0] != "bip":
+        raise InputError(
+            f"the header says {sides[0]!r}, but the two columns share names. If each column "
+            "numbers its own agents, start with the line '% bip'. Otherwise remove the word."
+        )
+    return [(f"a{a}", f"b{b}", directed, data) for a, b, directed, data in edges]
 
 
 def typed_cell(cell: str) -> Any:
@@ -183,6 +222,8 @@ def _adjacency(sheet: Sheet) -> Read | None:
     rows, width = sheet.rows, len(sheet.rows[0])
     above, beside = list(rows[0]), [row[0] for row in rows]
     square = len(rows) == width > 2
+    if square and _is_from_r(sheet):
+        above = beside
     if square and sorted(above[1:]) == sorted(beside[1:]) and not is_number(above[0]):
         down, across, cells = beside[1:], above[1:], [row[1:] for row in rows[1:]]
     elif square:
@@ -208,6 +249,14 @@ def _adjacency(sheet: Sheet) -> Read | None:
     if any(a == b for a, b in linked) and (is_number(above[0]) or width == 2):
         return None  # It may be a short list of edges.
     return distinct_nodes(down), matrix_edges(down, linked)
+
+
+def _is_from_r(sheet: Sheet) -> bool:
+    """Whether columns V1, V2, ... meet rows 1, 2, ..., and cannot be edges with a weight."""
+    corner, *above = sheet.rows[0]
+    numbered = counts([x.lstrip("VX") for x in above], 1) and counts(sheet.column(0), 1)
+    cells = {cell for row in sheet.rows[1:] for cell in row[1:]}
+    return not corner and numbered and (len(above) > 3 or cells <= {"0", "1"})
 
 
 def matrix_edges(names: Sequence[str], linked: Mapping[tuple[str, str], str]) -> Edges:

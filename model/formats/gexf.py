@@ -60,8 +60,10 @@ def read_gexf(content: bytes) -> Read:
     for edge, data in present("edge"):
         source, target = needed(edge, "source"), needed(edge, "target")
         if all(end in nodes or end not in ids for end in (source, target)):
-            directed = edge.get("type", graph.get("defaultedgetype", "")).lower() == "directed"
-            edges.append((source, target, directed, data))
+            # networkx writes a user's own attribute `type`, such as "reply", in the same place.
+            said = [edge.get("type", "").lower(), graph.get("defaultedgetype", "").lower()]
+            way = next((x for x in said if x in ("directed", "undirected", "mutual")), "")
+            edges.append((source, target, way == "directed", data))
     return nodes | {end: {} for edge in edges for end in edge[:2] if end not in nodes}, edges
 
 

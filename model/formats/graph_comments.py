@@ -1,6 +1,7 @@
 """The comments in a list of edges or neighbours, and what those above it say about the graph."""
 
 import re
+from collections.abc import Iterable
 
 from coordlab.agents.errors import InputError, quoted
 
@@ -13,9 +14,11 @@ _COMMENT = re.compile(
     r"|[ \t]# [^\d\s][^\t,;\n]{0,500}$",  # After a row of names, which may be like "Room # 3".
     re.MULTILINE,
 )
+_REMARK = re.compile(r"\s#(?! ?\d+$)|^\d+#")
 _DIRECTION = re.compile(
     r"^\W{0,9}(?P<sym>sym|symmetric|bip)\b|^\W{0,9}asym\b"  # As KONECT says it.
-    r"|\b(?P<un>un-?|non-?|not )?directed\b(?P<no>\W{1,4}(?:false|no|0)\W?$)?",
+    r"|(?<![a-z])(?P<un>un-?|non-?|not )?directed\b"
+    r"(?P<no>\W{1,4}(?:false\b|(?:no|0)(?=\W?$|[,;]|\s+\w+ ?[:=])))?",  # Not "directed, no loops".
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -46,6 +49,16 @@ def split_comments(text: str) -> tuple[str, str]:
         return found["cell"] or ""
 
     return above[0], _COMMENT.sub(kept, text)
+
+
+def check_no_remarks(names: Iterable[str], rows: str) -> None:
+    """Refuse a name that may have run into a remark, unless the rows have it in quotes."""
+    for name in filter(_REMARK.search, names):
+        if '"' + name.replace('"', '""') + '"' not in rows:
+            raise InputError(
+                f"{quoted(name)} could be a name, or end in a remark. Move the remark to a line of "
+                'its own, or put the name in "quotes".'
+            )
 
 
 def says_directed(comments: str) -> bool:

@@ -132,9 +132,10 @@ def _directed(data: Mapping[str, Any], default: bool) -> bool:
     An unknown value is an error in `kind`, and is ignored in the other attributes.
     """
     for name in KINDS:
-        word = str(_attribute(data, name) or "").strip().lower()
+        word = "" if (value := _attribute(data, name)) is None else str(value).strip().lower()
         if word in BOTH_WAYS | ONE_WAY:
             return word in ONE_WAY
         if word and name == "kind":
-            raise unknown("kind of edge", word, sorted(BOTH_WAYS | ONE_WAY))
+            error = unknown("kind of edge", word, sorted(BOTH_WAYS | ONE_WAY))
+            raise InputError(f"{error} Or rename the attribute 'kind', to have it ignored.")
     return default

@@ -17,7 +17,11 @@ def read_matrix_market(text: str) -> Read:
     from scipy.sparse import coo_array
 
     banner = BANNER.match(text)
-    content = (f"%%MatrixMarket{text[banner.end() :]}\n" if banner else text).encode()
+    text = f"%%MatrixMarket{text[banner.end() :]}\n" if banner else text
+    # SciPy stops at a comma, and at an integer's point. So 0,5 or 0.5 would be no edge.
+    if re.search(r"(?m)^[^%,\n]*,", text):
+        raise InputError("Matrix Market has no commas. Use spaces, and a decimal point.")
+    content = re.sub(r"^(.*) integer ", r"\1 real ", text).encode()
     try:
         rows, columns, entries, *_ = mminfo(io.BytesIO(content))
         if rows != columns:

@@ -8,8 +8,15 @@ from typing import Any
 import networkx as nx
 
 from coordlab.agents.errors import InputError
-from coordlab.model.formats.edge_table import Read, check_words, distinct_nodes, read_edge_table
-from coordlab.model.formats.graph_comments import says_directed, split_comments
+from coordlab.model.formats.edge_table import (
+    Edge,
+    Read,
+    check_words,
+    distinct_nodes,
+    read_edge_table,
+    with_two_sides,
+)
+from coordlab.model.formats.graph_comments import check_no_remarks, says_directed, split_comments
 
 
 def read_gml(text: str) -> Read:
@@ -17,6 +24,9 @@ def read_gml(text: str) -> Read:
     check_words(text)
     # Published files often repeat an edge, which networkx allows only in a multigraph.
     text = re.sub(r"(?m)^[ \t]*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    # igraph writes 1e-05, Inf and NaN, where networkx needs 1.0e-05, INF and NAN.
+    text = re.sub(r"(?m)^([ \t]*\w+ [+-]?\d+)(?=[eE][+-]?\d+$)", r"\1.0", text)
+    text = re.sub(r"(?m)(?<=\w )(?:-?Inf|NaN)$", lambda found: found[0].upper(), text)
     try:
         graph = nx.parse_gml(text, label=None)
     except nx.NetworkXError as error:
@@ -38,10 +48,21 @@ def read_adjacency_list(text: str) -> Read:
     comments, rows = split_comments(text)
     if "{" in rows:
         raise InputError("an adjacency list holds only names, and no attributes in braces.")
-    lines = ("\t".join(_names(row)) for row in re.sub(r":(?=\s)|[ \t]#.*", "", rows).split("\n"))
+    plain = re.sub(r"[ \t]#.*", "", rows).split("\n")
+    lines = ("\t".join(_names(_without_colon(row))) for row in plain)
     graph = nx.parse_adjlist(filter(None, lines), "\0", "\t", nx.DiGraph)
     directed = says_directed(comments)
-    return distinct_nodes(graph), [(a, b, directed, {}) for a, b in graph.edges]
+    edges = with_two_sides([(a, b, directed, {}) for a, b in graph.edges], comments)
+    ends = [end for edge in edges for end in edge[:2]]
+    return distinct_nodes(graph if set(ends) <= set(graph) else ends), edges
+
+
+def _without_colon(row: str) -> str:
+    """The row with its own separator in place of a colon after its first agent."""
+    head, *rest = re.split(r":(?=\s|$)|(?<=\d):(?=\d)", row, maxsplit=1)
+    return ("\t" if re.search("[\t,;]", row.strip()) or " " in head.strip() else " ").join(
+        [head, *rest]
+    )
 
 
 def read_rows(text: str, *, headless: bool = False) -> Read:
@@ -50,9 +71,17 @@ def read_rows(text: str, *, headless: bool = False) -> Read:
     if not re.match(r"[^{\n]+[ \t,;]\{(['\"].*)?\} *$", rows.lstrip().partition("\n")[0][:9999]):
         if re.match("#.*\n# GMT ", comments):  # The stamp of `write_adjlist`.
             return read_adjacency_list(text)
-        return read_edge_table(rows, comments, headless=headless)
+        nodes, edges = read_edge_table(rows, comments, headless=headless)
+    else:
+        edges = with_two_sides(_edges_with_attributes(rows, says_directed(comments)), comments)
+        nodes = distinct_nodes(end for edge in edges for end in edge[:2])
+    check_no_remarks(nodes, rows)
+    return nodes, edges
+
+
+def _edges_with_attributes(rows: str, directed: bool) -> list[Edge]:
     check_words(rows)
-    edges, directed = [], says_directed(comments)
+    edges: list[Edge] = []
     for number, row in enumerate(rows.split("\n"), 1):
         ends, brace, rest = row.partition("{")
         data = {}
@@ -63,7 +92,7 @@ def read_rows(text: str, *, headless: bool = False) -> Read:
             edges.append((names[0], names[1], directed, _flat(data)))
         elif row.strip():
             raise InputError(f"line {number}: expected a source and a target, and no other name.")
-    return distinct_nodes(end for edge in edges for end in edge[:2]), edges
+    return edges
 
 
 def _names(row: str) -> list[str]:

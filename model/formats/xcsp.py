@@ -79,7 +79,7 @@ class _Constraints:
     def read(self, title: str, element: Element) -> None:
         reference, scope = needed(element, "reference"), needed(element, "scope").split()
         if reference.lower() == _ALL_DIFFERENT:
-            listed = re.findall(r"[^\s\[\]]+", _text(element, "parameters"))
+            listed = re.findall(r"[^\s\[\]]+(?:\[\d+\])*", _text(element, "parameters"))
             self._all_different(title, scope, listed or scope)
         elif reference in self.definitions:
             self._plan(title, reference, scope, _text(element, "parameters").split() or scope)

@@ -117,6 +117,14 @@ def links(text, name="net.csv"):
         ('"","X1","X2"\n"1","Ann","Bo"\n', {"Ann>Bo"}),
         ("node_1,node_2,weight\n1,2,5\n", {"1>2"}),
         ("u v\n1 2\n", {"1>2"}),
+        ("# directed=False, weighted=False\n1 2\n", {"1-2"}),
+        ("# Directed: no  Weighted: no\n1 2\n", {"1-2"}),
+        ("# is_directed: False\n1 2\n", {"1-2"}),
+        ("# directed, no loops\n1 2\n", {"1>2"}),
+        ("% bip\n1 1 {}\n2 1 {}\n", {"a1-b1", "a2-b1"}),
+        ('"","V1","V2","V3"\n"1",0,1,0\n"2",1,0,1\n"3",0,0,0\n', {"1-2", "2>3"}),
+        ('from,to\nAnn,"Team #b"\nAnn,C#\n', {"Ann>Team #b", "Ann>C#"}),
+        ("from,to\nAnn,Bo,ask her again\nBo,Cy\n", {"Ann>Bo", "Bo>Cy"}),
     ],
 )
 def test_layouts_of_tables(text, expected):
@@ -155,6 +163,11 @@ def test_what_pandas_and_numpy_write_of_the_karate_club(tmp_path):
         ("x1,x2\nx3,x4\n", "header or an edge"),
         ("from,to,type\n1,2,Directed\n2,3,Undirectd\n", "line 3"),
         ("from,to,direction\n1,2,in\n", "line 2"),
+        ("from,to\nAnn,Bo,Cy\nBo,Di\n", "unequal length"),
+        ("from,to\nAnn,Bo #new\n", "end in a remark"),
+        ("from,to\nAnn,Bo # 2019 only\n", "end in a remark"),
+        ("from,to\n1,3# new\n", "end in a remark"),
+        ("Var1,Var2,Freq\nAnn,Bo,2\nBo,Cy,0\n", "line 3.*freq 0"),
     ],
 )
 def test_what_could_be_misread_is_refused(text, cause):
@@ -185,6 +198,11 @@ FILES = [
     ),
     ("a.adjlist", "# undirected\nAnn Bo Cy #new\n\nBo: Cy\n", {"Ann-Bo", "Ann-Cy", "Bo-Cy"}),
     ("a.edgelist", "Ann Bo\nBo Cy\n", {"Ann>Bo", "Bo>Cy"}),
+    ("a.edgelist", "1 2 red\n2 3 blue\n", {"1>2", "2>3"}),
+    ("a.ncol", '"Ann Lee" Bo 0.5\nBo Cy 2\n', {"Ann Lee>Bo", "Bo>Cy"}),
+    ("a.adjlist", "ann: bo, cy\n1:2,3\nA B: C D\n", {"ann>bo", "ann>cy", "1>2", "1>3", "A B>C D"}),
+    ("a.adjlist", "% bip\n1 1 2\n2 1\n", {"a1-b1", "a1-b2", "a2-b1"}),
+    ("a.mtx", "%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 2 0.5", {"1>2"}),
     ("out.club", "% sym\n1 2\n", {"1-2"}),
 ]
 
@@ -232,6 +250,38 @@ def test_what_networkx_and_scipy_write(tmp_path, ending, kind):
 def test_other_formats_keep_the_limits(name, text, cause):
     with pytest.raises(InputError, match=cause):
         links(text, name)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Ann Lee Bo Ray\nAnn Lee Cy Fox\n", "two names"),
+        ("(0, 0) (0, 1)\n(0, 0) (1, 0)\n", "two names"),
+        ("1 -> 2\n2 -> 3\n", "two names"),
+        ("ann bo cy\nbo di\n", "unequal length"),
+        ("user friend\n1 2\n2 3\n", "header or an edge"),
+        ("4 3\n1 2\n2 3\n3 4\n", "count the agents"),
+        ("1 2\n1 3#new\n", "end in a remark"),
+    ],
+)
+def test_an_edge_list_that_holds_something_else_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        links(text, "a.edgelist")
+
+
+@pytest.mark.parametrize("ending", ["gexf", "graphml"])
+def test_an_edges_own_attributes_do_not_hide_its_direction(tmp_path, ending):
+    graph = nx.DiGraph([(1, 2, {"type": "reply"}), (2, 3, {"type": "reply", "directed": False})])
+    getattr(nx, f"write_{ending}")(graph, path := tmp_path / f"a.{ending}")
+    assert TaskNetworkModel(network=path).params.network == "1>2,2-3"
+
+
+def test_numbers_as_other_programs_write_them():
+    edge = "edge [ source 0 target 1\n weight 1e-05\n high Inf\n low -Inf\n]"
+    graph = read_graph("a.gml", f"graph [ node [ id 0 ] node [ id 1 ] {edge} ]".encode())
+    assert graph.attributes[0, 1] == {"weight": 1e-5, "high": np.inf, "low": -np.inf}
+    with pytest.raises(InputError, match="no commas"):
+        links("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 0,5", "a.mtx")
 
 
 @pytest.mark.parametrize("name", ["office-ties.xlsx", "1-2.json", "my-data/ties.txt.gz"])
