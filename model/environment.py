@@ -1,6 +1,7 @@
 """Any coordination problem as a PettingZoo environment. This needs the extra `pettingzoo`."""
 
 import copy
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -102,6 +103,8 @@ class CoordinationEnv(ParallelEnv):
             return {}, {}, {}, {}, {}
         if not self.agents:
             raise InputError("No episode is running. Call reset().")
+        if not isinstance(actions, Mapping):
+            raise InputError(f"step takes a dict from agent to action, not {quoted(actions)}.")
         for agent in self.agents:
             if not self.action_spaces[agent].contains(actions.get(agent)):
                 raise InputError(f"{quoted(actions.get(agent))} is no action of agent {agent}.")
