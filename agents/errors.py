@@ -1,6 +1,7 @@
 """The one error that bad input raises, in Python, on the command line and in the page."""
 
 import difflib
+import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -51,3 +52,9 @@ def naming(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, as text."""
+    first = list(itertools.islice(names, most + 1))
+    return ", ".join(first[:most]) + " and more" * (len(first) > most)

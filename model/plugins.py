@@ -72,10 +72,10 @@ def load_plugins(paths: Iterable[str | Path]) -> None:
         Plugin(str(path.resolve()), read_bytes(path)).load()
 
 
-def run_source(name: str, path: str, source: bytes | str) -> types.ModuleType:
+def run_source(name: str, path: str, source: bytes | str, package: str = "") -> types.ModuleType:
     """Run a file's code as a module of that name. Any error becomes an InputError with its line."""
     module = sys.modules[name] = types.ModuleType(name)
-    module.__file__ = path
+    module.__file__, module.__package__ = path, package or None
     try:
         exec(compile(source, path, "exec"), module.__dict__)  # noqa: S102
     except Exception as error:

@@ -37,6 +37,7 @@ from coordlab.model.plugins import run_source
 MOST_SOURCE_BYTES = 1_000_000
 NO_CLASS = "This entry has none."
 _SUBCLASS = re.compile(r"^\s*class\s+\w+\s*\(", re.MULTILINE)
+_METHOD = re.compile(_SUBCLASS.pattern + r"[^)\n]*(Learner|Rule|LEARNERS|RULES)\b", re.MULTILINE)
 _MOST_CHARACTERS = 600
 _WARM_UP_SECONDS = 10
 
@@ -183,7 +184,8 @@ def _isolate(folder: str) -> None:
 def _unpack(entry: Entry, home: Path) -> dict[str, str]:
     """Write an entry's files to `home`, and return the text of those that could hold its class.
 
-    They are the least nested Python files that define a subclass. So a script is not run.
+    They are the least nested Python files that define a subclass, and any that plainly extends a
+    learner or a rule. So a script is not run.
     """
     texts = {}
     for file, content in entry.files:
@@ -194,7 +196,11 @@ def _unpack(entry: Entry, home: Path) -> dict[str, str]:
                 texts[file] = as_text(content, MOST_SOURCE_BYTES)
     files = [file for file, text in texts.items() if _SUBCLASS.search(text)] or list(texts)
     depth = min((file.count("/") for file in files), default=0)
-    return {file: texts[file] for file in files if file.count("/") == depth}
+    return {
+        file: texts[file]
+        for file in files
+        if file.count("/") == depth or _METHOD.search(texts[file])
+    }
 
 
 def _method(
@@ -203,7 +209,10 @@ def _method(
     if not entry.file:
         return assignment.offered[entry.name]
     with LEARNERS.on_loan() as learners, RULES.on_loan() as rules:
-        ran = {file: run_source("entry", file, text) for file, text in sources.items()}
+        ran = {
+            file: run_source("entry", file, text, ".".join(Path(file).parent.parts))
+            for file, text in sources.items()
+        }
     # If one of these files imports another, its classes extend those of the imported copy.
     modules = [helpers.imported(home / file) or module for file, module in ran.items()]
     method = _handed_in(modules, {*learners, *rules}, assignment.base)

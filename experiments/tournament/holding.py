@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from coordlab.agents.errors import InputError
+from coordlab.agents.errors import InputError, some_of
 from coordlab.experiments.running import pools
 from coordlab.experiments.storage.manifest import code_version
 from coordlab.experiments.storage.store import locked
@@ -20,7 +20,7 @@ from coordlab.experiments.tournament.helpers import digest
 from coordlab.experiments.tournament.ranking import ranking
 from coordlab.experiments.tournament.referee import referee
 from coordlab.experiments.tournament.roll import Roll
-from coordlab.experiments.tournament.submissions import as_folder, read_entries, some_of
+from coordlab.experiments.tournament.submissions import as_folder, read_entries
 from coordlab.model.core.progress import stage
 from coordlab.model.core.randomness import fresh_seed
 from coordlab.model.formats.spreadsheet import inert
@@ -115,7 +115,7 @@ def _helpers(outcomes: dict[Entry, Outcome]) -> dict[str, str]:
             users = [
                 x for x, files in imports.items() if any(f.startswith(entry.file) for f in files)
             ]
-            if users:
+            if users := [x for x in users if x != entry.name]:
                 found[entry.file] = f"a helper module of {some_of(users)}"
     return found
 

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from coordlab.experiments.tournament.submissions import some_of
+from coordlab.agents.errors import some_of
 
 
 class Roll(NamedTuple):

@@ -9,14 +9,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from coordlab.agents.errors import InputError
+from coordlab.agents.errors import InputError, some_of
 from coordlab.experiments.tournament.archives import unzipped
 from coordlab.experiments.tournament.entry import MOST_SOURCE_BYTES, Entry, Outcome, is_python
 from coordlab.model.formats.text import read_bytes
 
+_CODE = ".py", ".zip"
 _MOST_ENTRIES = 500
 _MOST_OWN_FILES, _MOST_OWN_BYTES = 1000, 10_000_000
-_MOST_NAMED = 5
 # Each gives the student's name and number, and the name that the student gave the file.
 _MOODLE = re.compile(r"(.+)_(\d+)_assignsubmission_[a-z]+_?(.*)")
 _CANVAS = re.compile(r"(.+?)_(?:LATE_)?(\d+)_\d{3,}_(.+\.\w+)")
@@ -24,14 +24,15 @@ _CANVAS = re.compile(r"(.+?)_(?:LATE_)?(\d+)_\d{3,}_(.+\.\w+)")
 
 @contextlib.contextmanager
 def as_folder(path: Path) -> Iterator[Path]:
-    """The entries' folder: this one, or the content of this zip without any folder around it."""
-    if path.is_dir():
-        yield path.resolve()
-        return
-    with unzipped(path) as folder:
+    """The entries' folder: this one, or the content of this zip, without a folder around it."""
+    with contextlib.nullcontext(path.resolve()) if path.is_dir() else unzipped(path) as folder:
         inside = [x for x in folder.iterdir() if not _is_hidden(x.name)]
-        wrapped = len(inside) == 1 and inside[0].is_dir() and not _MOODLE.match(inside[0].name)
-        yield inside[0] if wrapped else folder
+        code = [x for x in inside if _may_hold_code(x)]
+        if len(code) == 1 and code[0].is_dir() and not _MOODLE.match(code[0].name):
+            handed_out = any(_handed_out(x) for x in code[0].iterdir())
+            if handed_out or (inside == code and not path.is_dir()):
+                folder = code[0]
+        yield folder
 
 
 def read_entries(
@@ -71,15 +72,13 @@ def read_entries(
     return entries, left_out
 
 
-def some_of(names: Iterable[str]) -> str:
-    """The first few names, as text."""
-    first = list(itertools.islice(names, _MOST_NAMED + 1))
-    return ", ".join(first[:_MOST_NAMED]) + " and more" * (len(first) > _MOST_NAMED)
+def _handed_out(path: Path) -> re.Match[str] | None:
+    return _MOODLE.fullmatch(path.name) or _CANVAS.fullmatch(path.name)
 
 
 def _names(path: Path) -> tuple[str, str, str]:
     """The short and the long name of a file's or folder's entry, and its own name in that entry."""
-    if match := _MOODLE.fullmatch(path.name) or _CANVAS.fullmatch(path.name):
+    if match := _handed_out(path):
         return match[1], f"{match[1]}_{match[2]}", match[3]
     return (path.name, f"{path.name}/", "") if path.is_dir() else (path.stem, path.name, path.name)
 
@@ -91,7 +90,9 @@ def _own_files(paths: list[tuple[Path, str]]) -> dict[str, bytes]:
         # Canvas renames a second upload of helper.py to helper-1.py.
         first = re.sub(r"-\d\d?(?=\.\w+$)", "", name)
         renamed = _CANVAS.fullmatch(path.name) and first not in (*given, *files)
-        for own, content in _walk(path, Path(first if renamed else name)):
+        # But weights-10.csv may be a name of the student's own, so data keep both names.
+        names = [name] if not renamed else [first] if name.endswith(_CODE) else {first, name}
+        for own, content in (file for each in sorted(names) for file in _walk(path, Path(each))):
             if own in files:
                 raise InputError(f"Two files are called {own}. Hand in only one of them.")
             files[own], size = content, size + len(content)
@@ -101,6 +102,8 @@ def _own_files(paths: list[tuple[Path, str]]) -> dict[str, bytes]:
                     f"{_MOST_OWN_BYTES / 1e6:g} MB in all."
                 )
     around = posixpath.commonpath([posixpath.dirname(x) for x in files if is_python(x)] or [""])
+    while around and f"{around}/__init__.py" in files:  # A package is imported by its name.
+        around = posixpath.dirname(around)
     return {name.removeprefix(f"{around}/"): content for name, content in files.items()}
 
 
@@ -108,7 +111,8 @@ def _walk(path: Path, name: Path, unzip: bool = True) -> Iterator[tuple[str, byt
     """The files at a path, each with its name. A zip's files take its place."""
     if path.is_dir():
         for each in sorted(path.glob("*")):
-            if not (_is_hidden(each.name) or (each.is_symlink() and each.is_dir())):
+            foreign = (each / "pyvenv.cfg").exists() or (each.is_symlink() and each.is_dir())
+            if not (_is_hidden(each.name) or foreign):
                 yield from _walk(each, name / each.name, unzip)
     elif unzip and path.suffix.lower() == ".zip":
         with unzipped(path) as folder:
@@ -119,9 +123,7 @@ def _walk(path: Path, name: Path, unzip: bool = True) -> Iterator[tuple[str, byt
 
 def _may_hold_code(path: Path) -> bool:
     """So that a large folder of results or pictures is not taken for an entry over the limits."""
-    return any(
-        x.suffix.lower() in (".py", ".zip") for x in itertools.chain([path], path.rglob("*"))
-    )
+    return any(x.suffix.lower() in _CODE for x in itertools.chain([path], path.rglob("*")))
 
 
 def _is_hidden(name: str) -> bool:

@@ -332,6 +332,45 @@ def test_canvas_renames_files_and_they_still_import_each_other(hold):
 
 
 @pytest.mark.slow
+def test_packages_nested_files_and_data_as_students_lay_them_out(hold):
+    def having(line):
+        return HELPED.replace("import helper", line)
+
+    helper = "runs, A = [], 0"
+    files = {
+        "abs/mine/__init__.py": "",
+        "abs/mine/helper.py": helper,
+        "abs/mine/learner.py": having("from mine import helper"),
+        "rel/mine/__init__.py": "",
+        "rel/mine/helper.py": helper,
+        "rel/mine/learner.py": having("from . import helper"),
+        "deep/helper.py": f"{helper}\nclass Settings(dict): pass",
+        "deep/src/learner.py": HELPED,
+        "deep/venv/pyvenv.cfg": "",
+        "deep/venv/other.py": learner("return 1"),
+        "data_1_9001_learner.py": learner("return int(open('best-10.txt').read())"),
+        "data_1_9002_best-10.txt": "0",
+        "both/template.py": learner("return 1"),
+        "both/solution/learner.py": learner("return 0"),
+        "own/helper.py": helper,
+        "own/learner.py": having("from own import helper; 1 // 0"),
+    }
+    table, _ = hold(files, file=PATIENT)
+    assert table["mean"].dropna().to_dict() == dict.fromkeys(["abs", "rel", "deep", "data"], 11)
+    assert "Mine in learner.py, Mine in template.py" in table.loc["both", "message"]
+    assert "ZeroDivisionError" in table.loc["own", "message"]
+
+
+@pytest.mark.parametrize("folder", ["in", "in.zip"])
+def test_a_folder_around_moodles_folders_is_no_student(hold, folder):
+    files = {f"hw/{moodle(x, k)}/a.py": learner("return 0") for k, x in enumerate(["Ada", "Bo"])}
+    assert sorted(hold(files | {"grades.csv": ""}, file=SHORT, folder=folder)[0].index) == [
+        "Ada",
+        "Bo",
+    ]
+
+
+@pytest.mark.slow
 def test_a_zipped_folder_shares_a_package_that_each_run_loads_anew(hold):
     entry = HELPED.replace("import helper", "from lib import helper")
     for action, mean in (0, 11), (1, 7):
