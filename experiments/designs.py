@@ -15,6 +15,7 @@ from coordlab.model.core.parameters import Parameters, Plain, span
 
 Kind = Literal["latin", "morris", "sobol"]
 DEFAULT_SAMPLES = {"latin": 100, "morris": 20, "sobol": 128}
+_MORRIS_LEVELS = 4
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,6 @@ class Design:
         terms = (len(x.values) if isinstance(x, Choices) else 2 for x in self.ranges.values())
         return sum(terms) + 3 if self.kind == "latin" else 2
 
-    @property
-    def levels(self) -> int:
-        """The size of Morris's grid: an even number, large enough to visit every choice."""
-        most = max(len(x.values) if isinstance(x, Choices) else 0 for x in self.ranges.values())
-        return max(4, most + most % 2)
-
     def points(self, seed: int) -> list[dict[str, Plain]]:
         """The values of the parameters at each point. Points may repeat."""
         named = self.ranges.items()
@@ -75,7 +70,8 @@ class Design:
         if self.kind == "morris":
             from SALib.sample import morris
 
-            return np.asarray(morris.sample(cube, self.samples, self.levels, seed=random))
+            paths = np.asarray(morris.sample(cube, self.samples, _MORRIS_LEVELS, seed=random))
+            return self._with_drawn_choices(paths, random)
         from SALib.sample import sobol
 
         with warnings.catch_warnings():
@@ -83,6 +79,15 @@ class Design:
             return np.asarray(
                 sobol.sample(cube, self.samples, calc_second_order=False, seed=random)
             )
+
+    def _with_drawn_choices(self, paths: Reals, random: np.random.Generator) -> Reals:
+        """Choices have no order, so each Morris path moves between two that are drawn for it."""
+        for column, each in zip(paths.T, self.ranges.values(), strict=True):
+            if isinstance(each, Choices):
+                places = (np.arange(len(each.values)) + 0.5) / len(each.values)
+                for path in np.split(column, self.samples):
+                    path[:] = np.where(path < 0.5, *random.choice(places, 2, replace=False))
+        return paths
 
 
 def read_ranges(

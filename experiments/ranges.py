@@ -47,6 +47,11 @@ class Range:
         scale = min(value, high - low) if self.log else high - low
         return float(min(max(round(value, _DIGITS - math.ceil(math.log10(scale))), low), high))
 
+    def share(self, value: float) -> float:
+        """Return how far along a value lies, from 0 at `low` to 1 at `high`."""
+        low, high, place = map(math.log if self.log else float, (self.low, self.high, value))
+        return (place - low) / (high - low)
+
 
 @dataclass(frozen=True)
 class Choices:

@@ -87,6 +87,11 @@ def _about(results: Results, rows: pd.DataFrame) -> list[str]:
             f"{first['parameter']} ranks first for {metric}, with {size}, but its interval "
             f"overlaps with that of {', '.join(tied)}. More samples or runs would narrow them."
         ]
+    elif first[f"{measure}_low"] <= 0:
+        said = [
+            f"{first['parameter']} ranks first for {metric}, with {size}, but may not matter at "
+            "all. More samples or runs would tell."
+        ]
     else:
         said = [f"{first['parameter']} matters most for {metric}, with {size}."]
     if not np.isnan(first["seed_share"]):

@@ -29,6 +29,7 @@ _LIMITS = {
     **dict.fromkeys(("mu_star", "sigma"), (0, np.inf)),
 }
 _MOST_PARTS, _MOST_DEGREE, _ROUNDING = 32, 10, 1e-12
+_CHANCE = "the settings differ no more than chance explains. More runs might tell them apart"
 
 
 def analyse(design: Design, points: pd.DataFrame, values: Reals) -> pd.DataFrame:
@@ -46,8 +47,9 @@ def analyse(design: Design, points: pd.DataFrame, values: Reals) -> pd.DataFrame
         if not obstacle:
             estimator = {"latin": _latin, "morris": _morris, "sobol": _sobol}[design.kind]
             found = _with_interval(partial(estimator, design), x, y)
+            found[np.abs(found) < _ROUNDING * np.fmax.reduce(np.abs(found[0, 0]))] = 0
             if np.isnan(found[0, 0]).all():
-                obstacle = "the settings differ no more than chance explains"
+                obstacle = _CHANCE
         if len(y) > 1 and y.shape[2] > 1 and not _is_constant(y):
             seed = np.exp(_with_interval(lambda _, y: np.log(_seed_share(y)), x, y))
             seed = np.minimum(seed, 1) if seed[0] > _ROUNDING else np.zeros(3)
@@ -67,12 +69,12 @@ def _columns(name: str, estimates: Reals) -> dict[str, Any]:
 
 
 def _as_numbers(design: Design, points: pd.DataFrame) -> Reals:
-    """Choices are numbered, and a number is replaced by its rank."""
+    """Choices are numbered, and a number is replaced by its share of the range."""
     columns = (
-        points[name].astype(str) if isinstance(each, Choices) else points[name]
-        for name, each in design.ranges.items()
+        points[name].astype(str).rank() if isinstance(x, Choices) else points[name].map(x.share)
+        for name, x in design.ranges.items()
     )
-    return np.column_stack([each.rank(pct=True) for each in columns])
+    return np.column_stack(list(columns))
 
 
 def _complete(x: Reals, y: Reals) -> tuple[Reals, Reals]:
@@ -91,7 +93,18 @@ def _obstacle(design: Design, y: Reals) -> str:
         return "too many runs failed or have no value"
     if _is_constant(y):
         return f"it is {y.mean():.6g} in every run"
-    return "none of them changes it" if _is_constant(y, (0, 1)) else ""
+    if _is_constant(y, (0, 1)):
+        return "none of them changes it"
+    return _CHANCE if y.shape[2] > 1 and _chance_of_differences(y) > 0.05 else ""
+
+
+def _chance_of_differences(y: Reals) -> float:
+    """The p-value of an analysis of variance by setting and seed. Equal settings count once."""
+    table = np.unique(y.reshape(-1, y.shape[2]), axis=0)
+    (settings, runs), table = table.shape, table - table.mean(0)
+    between, rest = runs * table.mean(1).var(), table.var(1, ddof=1).mean()
+    ratio = between / rest if rest else np.inf
+    return float(special.fdtrc(settings - 1, (settings - 1) * (runs - 1), ratio))
 
 
 def _with_interval(estimate: Callable[[Reals, Reals], Reals], x: Reals, y: Reals) -> Reals:
@@ -156,11 +169,15 @@ def _sobol(_: Design, __: Reals, y: Reals) -> Reals:
 
 
 def _morris(design: Design, x: Reals, y: Reals) -> Reals:
-    """The mean size, the mean and the standard deviation of (f(x + step) - f(x)) / step."""
-    step = design.levels / (2 * design.levels - 2)
-    effects = np.einsum("sp,spk->sk", np.diff(y.mean(2)), np.sign(np.diff(x, axis=1))) / step
-    spread = effects.std(0, ddof=int(len(effects) > 1))
-    return np.array([np.abs(effects).mean(0), effects.mean(0) * _ordered(design), spread])
+    """The mean size, the mean and the standard deviation of (f(x + step) - f(x)) / step.
+
+    A step is the share of its range that a number really moved. Between two choices it is 1.
+    """
+    moves = np.diff(x, axis=1)
+    steps = np.where(np.isnan(_ordered(design)), 1, np.abs(moves).sum(1))
+    effects = pd.DataFrame(np.einsum("sp,spk->sk", np.diff(y.mean(2)), np.sign(moves)) / steps)
+    spread = effects.std(ddof=int(len(effects) > 1))  # pandas leaves out the paths with no step.
+    return np.array([effects.abs().mean(), effects.mean() * _ordered(design), spread])
 
 
 def _latin(design: Design, x: Reals, y: Reals) -> Reals:
@@ -169,11 +186,12 @@ def _latin(design: Design, x: Reals, y: Reals) -> Reals:
     """
     degree = np.clip(design.samples // (4 * len(design.ranges)), 2, _MOST_DEGREE)
     degree = min(degree, max(2, len(x) // len(design.ranges) // 2))  # Samples may be missing.
+    places = pd.DataFrame(x[:, 0]).rank(pct=True).to_numpy().T
     curves = [
         np.equal.outer(column, np.unique(column))
         if isinstance(each, Choices)
         else np.polynomial.legendre.legvander(2 * column - 1, degree)
-        for each, column in zip(design.ranges.values(), x[:, 0].T, strict=True)
+        for each, column in zip(design.ranges.values(), places, strict=True)
     ]
     terms = np.hstack([np.ones((len(x), 1)), *curves])
     owners = np.repeat(range(-1, len(curves)), [1, *(each.shape[1] for each in curves)])
@@ -191,7 +209,7 @@ def _latin(design: Design, x: Reals, y: Reals) -> Reals:
         return np.array([squares / (len(y) - 1), *losses])
 
     ranks = pd.Series(y.mean((1, 2))).rank()
-    correlation = np.corrcoef(ranks, x[:, 0].T)[0, 1:]
+    correlation = np.corrcoef(ranks, places)[0, 1:]
     return np.array([_shares(variances, y), correlation * _ordered(design)])
 
 

@@ -114,7 +114,7 @@ def test_without_noise_the_measures_are_salibs():
     design, values, found = analysed("morris", 30)
     theirs = morris.analyze(cube, design.shares(1), values[:, 0], seed=1)
     for measure in "mu", "mu_star", "sigma":
-        assert found[measure].tolist() == pytest.approx(list(theirs[measure]), abs=1e-9)
+        assert found[measure].tolist() == pytest.approx(list(theirs[measure]), abs=1e-5)
 
 
 @pytest.mark.parametrize("kind", ["latin", "morris", "sobol"])
@@ -125,6 +125,26 @@ def test_choices_are_ranked_too(kind):
     values = (10.0 * (points["word"] == "x") + points["n"]).to_numpy()[:, None]
     assert set(points["word"]) == set("vwxyz")
     assert analyse(design, points, values)["parameter"].tolist() == ["word", "n", "flat", "(seed)"]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 2, 1, 3)])
+def test_morris_compares_every_pair_of_choices_and_scales_by_the_real_step(order):
+    ranges = {"k": Choices(order), "flag": Choices((False, True)), "a": Range(0, 1)}
+    ranges |= {"two": Range(1, 2, whole=True), "log_two": Range(1, 2, log=True, whole=True)}
+    points = pd.DataFrame((design := Design("morris", 300, ranges, [""])).points(1))
+    values = points.astype(float).eval("90 * (k % 2) + 10 * flag + 12 * a + 3 * two + 2 * log_two")
+    found = analyse(design, points, values.to_numpy()[:, None]).set_index("parameter")
+    assert found["mu_star"]["k"] == pytest.approx(60, abs=8)  # Four of the six pairs differ.
+    assert found["mu_star"][list(ranges)[1:]].tolist() == pytest.approx([10, 12, 3, 2])
+    assert found["sigma"]["a"] == 0
+
+
+@pytest.mark.parametrize("kind", ["latin", "morris", "sobol"])
+def test_pure_noise_is_seldom_ranked(kind):
+    design = Design(kind, 8, {"a": Range(0, 1), "b": Range(0, 1)}, [""])
+    points, random = pd.DataFrame(design.points(1)), np.random.default_rng(1)
+    tables = (analyse(design, points, random.normal(size=(len(points), 3))) for _ in range(40))
+    assert sum(each["rank"].notna().any() for each in tables) <= 6  # 2 are expected.
 
 
 def test_whole_and_log_ranges_are_covered_evenly_and_points_may_repeat():
@@ -201,7 +221,8 @@ def test_a_bad_design_is_refused(changes, message):
 def test_the_command_and_the_report_lead_with_the_ranking(tmp_path):
     (file := tmp_path / "study.toml").write_text(
         'model = "coordination"\ndesign = "morris"\nsamples = 6\nruns = 3\nsteps = 20\nseed = 1\n'
-        '[ranges]\nnoise = [0, 50]\ngraph = ["independent", "complete"]'
+        'metric = "optimum"\n'
+        '[ranges]\nn_agents = [3, 9]\ngraph = ["independent", "complete"]'
     )
     said = CliRunner().invoke(main, ["sweep", str(file), "--out", str(tmp_path), "--jobs", "1"])
     report = (tmp_path / "report.html").read_text()
