@@ -85,6 +85,8 @@ class Experiment:
     """Whether to keep the mean at every step."""
     repeats: int = 1
     """How many experiments like this one are to be run. It decides what counts as small work."""
+    tuned: Sequence[str] = ()
+    """The parameters that tuning has set. Settings that differ in these are still rivals."""
     design: Design | None = None
     """How the settings were sampled, if they were."""
     with_seed: Callable[[int], "Experiment"] | None = field(default=None, compare=False)

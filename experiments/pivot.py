@@ -1,19 +1,19 @@
 """Arrange an experiment's settings by what was varied, for the axes of a figure or a table."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from coordlab.agents.errors import InputError, unknown
 from coordlab.experiments.conclusion import caveats
+from coordlab.experiments.labels import label_parts
+from coordlab.experiments.ranges import Choices
 from coordlab.experiments.storage.results import Results
 from coordlab.experiments.storage.schema import StoredSetting
 from coordlab.model.core.parameters import Plain
 from coordlab.model.core.words import field_name
 
 Levels = tuple[Plain, ...]
-_NEXT_VALUE = re.compile(r", (?=\w+=|(?:point|repeat) \d)")
 
 
 def picked(results: Results, wanted: Sequence[str] = ()) -> list[int]:
@@ -44,16 +44,10 @@ def level_text(value: Plain) -> str:
     return value or "none"
 
 
-def _label_parts(label: str, parameters: dict[str, Plain]) -> dict[str, str]:
-    """The values that a label spells out, by parameter. The rest of it is the `case`."""
-    parts: dict[str, str] = {}
-    for part in _NEXT_VALUE.split(label):
-        name, _, value = part.partition("=")
-        if value and name in parameters:
-            parts[name] = value
-        else:
-            parts["case"] = f"{parts['case']}, {part}" if "case" in parts else part
-    return parts
+def _case(parts: dict[str, str], common: set[str]) -> str:
+    """A case's name. One without a name goes by the values that not all labels spell out."""
+    own = (f"{name}={value}" for name, value in parts.items() if name not in common)
+    return parts.get("case") or ", ".join(own) or "defaults"
 
 
 def _level(name: str, setting: StoredSetting, said: dict[str, str]) -> Plain:
@@ -76,15 +70,17 @@ class Pivot:
         """The range of each parameter whose values were sampled."""
         stored = [each["parameters"] for each in results.settings]
         labels = [each["label"] for each in results.settings]
-        parts = list(map(_label_parts, labels, stored))
-        self._labelled = {name for each in parts for name in each}
+        parts = list(map(label_parts, results.settings))
+        common = {name for name in parts[0] if all(name in each for each in parts)}
+        self._labelled = common | {"case"}
         self.columns: dict[str, Sequence[Plain]] = {
             name: [_level(name, *each) for each in zip(results.settings, parts, strict=True)]
             for name in dict.fromkeys(name for values in stored for name in values)
         }
         # Older folders have a case's name only in the label. A sampled one has more there.
-        cases = [] if self.sampled else [each.get("case") for each in parts]
-        self.columns["case"] = cases if any(cases) else [x.get("case") for x in results.settings]
+        cases = [] if self.sampled else [_case(each, common) for each in parts]
+        stated = [each.get("case") for each in results.settings]
+        self.columns["case"] = cases if len(set(cases)) > 1 else stated
         self.columns["setting"] = labels
         chosen = (name for each in results.settings for name in each.get("chosen", ()))
         # Derived defaults are in neither list. Only a sweep fills the first.
@@ -148,6 +144,9 @@ class Pivot:
     def levels(self, name: str) -> list[Any]:
         """A column's levels: numbers in rising order, and others in the order of the sweep."""
         found: list[Any] = list(dict.fromkeys(self.columns[name][row] for row in self.rows))
+        if isinstance(listed := self.sampled.get(name), Choices):
+            places = {level_text(value): k for k, value in enumerate(listed.values)}
+            found.sort(key=lambda level: places.get(level_text(level), len(places)))
         return sorted(found) if self.is_numeric(name) else found
 
     def groups(self, names: Sequence[str]) -> dict[Levels, list[int]]:

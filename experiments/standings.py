@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
+from coordlab.experiments.labels import label_parts
 from coordlab.experiments.statistics import Gap
 from coordlab.experiments.storage.results import Results
 
@@ -35,16 +36,18 @@ def standings(results: Results, metric: str) -> list[Standing]:
     """
     world = _world(results)
     held = _held(results, world)
-    groups = [each for each in _grouped(world, held, len(results.settings)) if len(each) > 1]
+    groups = _grouped(world, held, len(results.settings))
     pairs, means = sum(math.comb(len(each), 2) for each in groups), results.summary[metric].tolist()
     found = []
     for group in groups:
         left_out = {k: why for k in group if (why := _flaw(results, k, metric, group[0]))}
+        if len(group) == 1:
+            left_out.setdefault(group[0], f"no other setting has the same {', '.join(held)}")
         sign = 1 if results.is_cost(metric, group[0]) else -1
         ranked = [k for _, k in sorted((sign * means[k], k) for k in group if k not in left_out)]
         gaps = {k: results.gap(k, ranked[0], metric) for k in ranked[1:]}
         tied = [k for k, gap in gaps.items() if gap.sign(gap.p * pairs) != sign]
-        values = results.settings[group[0]]["parameters"]
+        values = (first := results.settings[group[0]])["parameters"] | label_parts(first)
         shared = {name: str(values.get(name)) for name in held}
         found.append(Standing(shared, ranked, left_out, gaps, tied, len(held) == len(world)))
     return found

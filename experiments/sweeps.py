@@ -33,7 +33,7 @@ from coordlab.model.formats.toml import read_toml
 from coordlab.model.problems.drawn import function_name
 
 MAX_SETTINGS = 50_000
-_PASSED_ON = "runs", "seed", "name", "series", "graphs", "metric", "engine"
+_PASSED_ON = "runs", "seed", "name", "series", "graphs", "metric", "engine", "tuned"
 Values = dict[str, Any]
 
 
@@ -94,6 +94,9 @@ class SweepFile(Spec):
     cases: list[Values] = []
     grid: list[str] = []
     """Parameters that every case sets, but that name and pair the settings as a grid's would."""
+    tuned: list[str] = []
+    files_in: str = ""
+    """The folder at which file names start, seen from the sweep file's own."""
     ranges: Values = {}
     design: Kind | None = None
     samples: StrictInt | None = None
@@ -257,11 +260,12 @@ def load_sweep(source: str | Path | Mapping[str, Any]) -> Experiment:
 def opened(source: str | Path | Mapping[str, Any]) -> Iterator[tuple[SweepFile, Path]]:
     """A sweep, and the folder at which its file names start. Errors in the block name the file."""
     if isinstance(source, Mapping):
-        yield SweepFile.parse(source), Path()
+        yield (file := SweepFile.parse(source)), Path(file.files_in)
         return
     content = read_bytes(path := Path(source))
     with naming(path):
-        yield SweepFile.parse({"name": path.stem} | read_toml(content)), path.parent
+        file = SweepFile.parse({"name": path.stem} | read_toml(content))
+        yield file, path.parent / file.files_in
 
 
 def _loaded(file: SweepFile, folder: Path, seed: int | None = None) -> Experiment:

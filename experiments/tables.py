@@ -134,13 +134,14 @@ def _pivoted(
     if any(len(rows) > 1 for rows in pivot.groups(down + across).values()):
         down.append("setting")  # A sampled design may repeat a value.
     cells, columns = pivot.groups(down + across), []
+    gap = "not run" if len(pivot.rows) == len(results.settings) else "not shown"
     for metric in metrics:
         for level in pivot.groups(across):
             numeric = by and pivot.is_numeric(by)
             head = [pivot.heading(across, level)] if numeric else [*map(level_text, level)]
             head += [pivot.title(metric)] * (len(metrics) > 1 or not by)
             found = (cells.get(key + level) for key in pivot.groups(down))
-            texts = (results.mean_text(rows[0], metric) if rows else "not run" for rows in found)
+            texts = (results.mean_text(rows[0], metric) if rows else gap for rows in found)
             columns.append([", ".join(head), *texts])
     stubs = [[*map(pivot.title, down)], *([*map(level_text, key)] for key in pivot.groups(down))]
     caption = [

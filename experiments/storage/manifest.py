@@ -83,7 +83,7 @@ def describe(experiment: Experiment, seed: int, folder: Path) -> Manifest:
         "words": {x: GRAPH_METRICS[x].label for x in experiment.with_graph_metrics(())}
         | dict(kind.words),
         "cost_names": list(kind.cost_names),
-        "world_names": kind.parameters_type.world_names(),
+        "world_names": [x for x in kind.parameters_type.world_names() if x not in experiment.tuned],
         "varied": experiment.varied,
         "versions": [{"python": platform.python_version(), **versions}],
         "settings": [

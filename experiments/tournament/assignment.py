@@ -92,12 +92,12 @@ def load_assignment(path: Path) -> Assignment:
     content = read_bytes(path, MAX_BYTES)
     with naming(path):
         file = _File.parse({"name": path.stem} | read_toml(content))
-        return Assignment(file, path.parent.resolve())
+        return Assignment(file, (path.parent / file.files_in).resolve())
 
 
 def _settings(file: _File, slot: str) -> dict[str, Values]:
     """The file's settings by label, without the parameter that entries stand in for."""
-    if keys := file.model_fields_set & {"ranges", "design", "samples", "tune"}:
+    if keys := file.model_fields_set & {"ranges", "design", "samples", "tune", "tuned"}:
         raise InputError(f"a tournament has no {min(keys)}. List its settings instead.")
     if any(slot in case for case in file.cases):
         raise InputError(f"each entry is the {slot}, so a case cannot choose one.")

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,18 +22,14 @@ def tuned_file(file: SweepFile, chosen: Sequence[Values], home: Path, out: Path)
 
     `chosen` has the further values of each setting. Labels and baselines stay as they were.
     """
-
-    def written(values: Values) -> Values:
-        return {name: _written(name, value, home, out) for name, value in values.items()}
-
     grid, points, listed = file.crossed, file.points(), file.cases or [{}]
     top = {name: getattr(file, name) for name in _KEPT if name in file.model_fields_set | {"runs"}}
-    document = written({name: value for name, value in top.items() if value is not None})
+    document = _written({name: value for name, value in top.items() if value is not None})
     if file.cases and not file.grid:  # Without names, the tuned values would enter the labels.
         alone = file.model_copy(update={"parameters": {}}).points()
         listed = [{"name": label} | case for (label, _), case in zip(alone, listed, strict=True)]
     cases = [
-        written(listed[k * len(listed) // len(points)] | {x: values[x] for x in grid} | chosen[k])
+        _written(listed[k * len(listed) // len(points)] | {x: values[x] for x in grid} | chosen[k])
         for k, (_, values) in enumerate(points)
     ]
     if baseline := file.baseline:
@@ -43,31 +38,45 @@ def tuned_file(file: SweepFile, chosen: Sequence[Values], home: Path, out: Path)
             name = next(x["name"] for x in listed if own.items() <= (file.parameters | x).items())
             baseline = {"name": name} | {x: baseline[x] for x in grid if x in baseline}
         document["baseline"] = tomlkit.inline_table()
-        document["baseline"].update(written(baseline))
+        document["baseline"].update(_written(baseline))
+    if tuned := list(dict.fromkeys(name for values in [file.tuned, *chosen] for name in values)):
+        document["tuned"] = tuned
+    if any(_names_file(value, home) for _, values in points for value in values.values()):
+        document["files_in"] = _way_to(home, out)
     if grid:
         document["grid"] = grid
     elif not file.cases:
         cases = [{"name": "tuned", **cases[0]}]
     if fixed := {name: value for name, value in file.parameters.items() if name not in grid}:
-        document["parameters"] = written(fixed)
+        document["parameters"] = _written(fixed)
     return tomlkit.dumps(document | {"cases": cases})
 
 
-def _written(name: str, value: Any, home: Path, out: Path) -> Any:
-    """A value as a sweep file in `out` must give it."""
+def _way_to(home: Path, out: Path) -> str:
+    try:
+        return Path(os.path.relpath(home.resolve(), out.resolve())).as_posix()
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return home.resolve().as_posix()
+
+
+def _names_file(value: Any, home: Path) -> bool:
+    return isinstance(value, str | Path) and os.path.isfile(home / value)  # noqa: PTH113
+
+
+def _written(values: Values) -> Values:
+    return {name: _plain(name, value) for name, value in values.items()}
+
+
+def _plain(name: str, value: Any) -> Any:
+    """A value as a sweep file must give it."""
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, type):
         if not any(value in registry.values() for registry in REGISTRIES):
             raise InputError(f"tuned.toml must name the {name} {value.__name__}. Register it.")
         return vars(value)["name"]
-    if isinstance(value, str | Path):
-        if name == "name" or not (Path(value).suffix and os.path.isfile(home / value)):  # noqa: PTH113
-            return str(value)
-        path = (home / value).resolve()
-        with suppress(ValueError):  # On Windows, no relative path leads to another drive.
-            path = path if Path(value).is_absolute() else Path(os.path.relpath(path, out.resolve()))
-        return path.as_posix()
-    if not isinstance(value, int | float | list | None):
+    if isinstance(value, Path):
+        return value.as_posix()
+    if not isinstance(value, str | int | float | list | None):
         raise InputError(
             f"tuned.toml cannot hold the {type(value).__name__} given as {name}. Save it as a "
             "file, and give the file's name."

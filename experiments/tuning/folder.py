@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,22 @@ def claim(folder: Path, old: Plan | None, new: Plan, force: bool) -> None:
             f"{folder} holds a different tuning: {difference[:300]}. Choose another folder, or add "
             "--force to replace its trials."
         )
+    elif _is_edited(folder / TUNED):
+        raise InputError(
+            f"{folder / TUNED} has been edited, and tuning would replace it. Rename or delete it "
+            "first. The trials are kept."
+        )
     write_text(folder / PLAN, text + "\n")
+
+
+def with_checksum(text: str) -> str:
+    """The text of `tuned.toml`, under a line by which a later tuning notices an edit."""
+    return f"# Checksum before any edit: {zlib.crc32(text.encode()):08x}\n{text}"
+
+
+def _is_edited(path: Path) -> bool:
+    text = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+    return bool(text) and text != with_checksum(text.partition("\n")[2])
 
 
 def _differences(old: Plan, new: Plan) -> Iterator[str]:
@@ -68,10 +84,11 @@ def _differences(old: Plan, new: Plan) -> Iterator[str]:
         yield f"it tunes {len(old['settings'])} settings, not {len(new['settings'])}"
     for before, now in zip(old["settings"], new["settings"], strict=False):
         for name, value in now["values"].items():
-            if before["values"].get(name, value) != value:
-                yield f"its {name} is {before['values'][name]}, not {value}"
+            if (stored := before["values"].get(name, value)) != value:
+                was, wanted = ("empty" if x == "" else x for x in (stored, value))
+                yield f"its {name} is {was}, not {wanted}"
         for name in before["ranges"] | now["ranges"]:
-            was, wanted = (each["ranges"].get(name, "not tuned") for each in (before, now))
+            was, wanted = (each["ranges"].get(name, "fixed") for each in (before, now))
             if was != wanted:
                 yield f"its {name} is {was}, not {wanted}"
 

@@ -1,7 +1,6 @@
 """Tune a sweep. A *round* is one trial of every setting, and runs as one experiment."""
 
 import logging
-import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -128,7 +127,7 @@ def run_tuning(
             "# Score it with `coordlab sweep`. Tuning has used none of its seeds.\n"
         )
         write_text(out / folder.TRIALS, to_csv(files.trials_table(busy, metric)))
-        write_text(path, heading + files.tuned_file(file, chosen, home, out))
+        write_text(path, folder.with_checksum(heading + files.tuned_file(file, chosen, home, out)))
     for each in busy:
         if errors := [trial.error for trial in each.trials if trial.error]:
             label = each.setting.label
@@ -172,14 +171,14 @@ def _do_rounds(
             if progress:
                 progress(round((number + share) * like.total_runs), total)
 
+        @without_bars()
         def run(cases: list[Setting]) -> Results:
             experiment, place = replace(like, cases=cases), folder.round_folder(out, number)
             done = folder.is_done(place, experiment)
             if done and number:  # The first round is always replayed in part, as a check.
                 return Results(place)
             heard = None if done else lambda runs, of: report(runs / of)
-            with without_bars():
-                return run_experiment(experiment, place, pool=pool, progress=heard, export=False)
+            return run_experiment(experiment, place, pool=pool, progress=heard, export=False)
 
         for number in range(like.repeats):  # noqa: B007
             _do_round(searches, run)
@@ -204,14 +203,16 @@ def _do_round(searches: Sequence[Search], run: Callable[[list[Setting]], Results
         return
     results = run(cases)
     metric = results.manifest["metric"]
-    for search, values in waiting:
+    for index, (search, values) in enumerate(waiting):
         label = search.setting.label
         error = next(filter(None, results.column(label, "error")), "")
         found = Estimate.of(results.column(label, metric))
-        if not error and math.isnan(found.mean):
-            error = f"{metric} has no value in any run."
-            if not search.trials:
-                raise InputError(f"In [{label}], {error} Choose another metric.")
+        if not (error or found.runs or search.trials):
+            raise InputError(
+                f"In [{label}], {metric} has no value in any run. Choose another metric."
+            )
+        if not error and found.runs < (runs := results.runs_with(metric, index)):
+            error = f"{metric} is undefined in {runs - found.runs:,} of {runs:,} runs."
         # The engines round differently, and that must not decide between two trials.
         score, ci95 = (float(f"{x:.10g}") for x in (found.mean, found.ci95))
         search.record(Trial(values, error=error) if error else Trial(values, score, ci95))

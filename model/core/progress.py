@@ -72,10 +72,11 @@ def time_is_up() -> bool:
 
 @contextmanager
 def without_bars() -> Iterator[None]:
-    """Show no bar for the stages inside the `with` block, because a larger stage has one."""
+    """Show no progress from inside the `with` block, because a larger stage counts its own."""
     token = display.set(lambda *_: nullcontext(_ignore))
     try:
-        yield
+        with listening(_ignore):
+            yield
     finally:
         display.reset(token)
 

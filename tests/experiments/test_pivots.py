@@ -180,6 +180,22 @@ def test_failed_runs_are_counted(tmp_path):
         pivots.draw(results, None, ["noise=2"], x="noise")
 
 
+def test_cases_without_names_are_not_filed_under_one_parameter(tmp_path):
+    cases = [{"graph": "ring"}, {"graph": "complete"}, {"learner": "dsa"}]
+    pivot = Pivot(run(tmp_path, {"n_agents": [4, 5]}, cases=cases))
+    assert pivot.axes("n_agents") == ["n_agents", "case"]
+    assert pivot.levels("case") == ["graph=ring", "graph=complete", "learner=dsa"]
+
+
+def test_sampled_settings_at_one_place_share_a_dot_and_choices_keep_their_order(tmp_path):
+    ranges = {"noise": [0, 90], "n_actions": [2, 3], "step_size": {"choices": ["none", 0.5, 0.1]}}
+    results = run(tmp_path, ranges=ranges, design="latin", samples=18)
+    assert Pivot(results).levels("step_size") == [None, 0.5, 0.1]
+    (dots,) = pivots.draw(results, x="n_actions", y="step_size").axes[0].collections
+    means = results.summary.groupby(["n_actions", "step_size"], dropna=False)["reward"].mean()
+    assert sorted(dots.get_array()) == pytest.approx(sorted(means))
+
+
 def test_a_sampled_design_is_a_scatter_plot(tmp_path):
     ranges = {"noise": [0, 90], "n_actions": [2, 3]}
     results = run(tmp_path, ranges=ranges, design="latin", samples=8)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import tomllib
+from contextlib import nullcontext
 
 import networkx as nx
 import pandas as pd
@@ -16,10 +17,12 @@ from click.testing import CliRunner
 from coordlab.agents import Option, TuningRange
 from coordlab.cli.main import main
 from coordlab.experiments import Results, load_sweep, sweep, tune
+from coordlab.experiments.conclusion import conclusion
 from coordlab.experiments.experiment import MAX_RUNS
 from coordlab.experiments.tuning.space import spaces
 from coordlab.experiments.tuning.study import tuning_seed
 from coordlab.model import MODELS, CoordinationModel, InputError, load_plugins, run_seeds
+from coordlab.model.core import progress
 
 SMALL = {"model": "coordination", "runs": 2, "seed": 1, "steps": 10, "engine": "mesa"}
 BOWL = """
@@ -127,6 +130,52 @@ def test_the_tuned_file_finds_its_files_from_anywhere(tmp_path, root, monkeypatc
     path = tune(source, "deep/out", trials=1, runs=1).resolve()
     monkeypatch.chdir(root)
     assert [x.scenario.problem.fingerprint for x in load_sweep(path).cases] == wanted
+
+
+def test_a_file_keeps_its_name_in_labels_and_conclusions(tmp_path, root):
+    problems = ["problems/meetings.yaml", "problems/crossing.csv"]
+    grid = {"problem": problems, "learner": ["ljal", "dsa"]}
+    study = SMALL | {"files_in": str(root / "examples"), "parameters": grid}
+    results = sweep(tune(study, tmp_path, trials=1, jobs=1), tmp_path / "scores", jobs=1)
+    assert results.summary["setting"].tolist() == [x.label for x in load_sweep(study).cases]
+    assert "At problem=problems/meetings.yaml" in " ".join(conclusion(results))
+
+
+def test_settings_that_tuning_has_parted_are_still_rivals(bowl, tmp_path):
+    cases = [{"name": "a", "x": 0.9}, {"name": "b", "x": 0.9}, {"name": "c", "x": 0.3}]
+    study = bowl | {"runs": 30, "cases": cases}
+    assert "[c] is left out: no other setting has the same x." in conclusion(sweep(study, tmp_path))
+    assert "[c] has the highest" in conclusion(sweep(study | {"tuned": ["x"]}, tmp_path))[0]
+    assert load_sweep(tune(bowl, tmp_path / "out", trials=1)).tuned == ["x"]
+
+
+def test_a_resumed_tunings_bar_never_runs_ahead(bowl, tmp_path):
+    study = bowl | {"cases": [{"limit": 1}, {"limit": 2}]}
+    tune(study, tmp_path / "out", trials=2, jobs=1)
+    shares = []
+    token = progress.display.set(lambda *_: nullcontext(shares.append))
+    tune(study, tmp_path / "out", trials=8, jobs=1)
+    progress.display.reset(token)
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+
+
+def test_an_edited_tuned_file_is_not_replaced(bowl, tmp_path):
+    path = tune(bowl, tmp_path / "out", trials=2)
+    path.write_text(edited := path.read_text().replace("runs = 1", "runs = 200"))
+    with pytest.raises(InputError, match="has been edited"):
+        tune(bowl, tmp_path / "out", trials=3)
+    assert path.rename(tmp_path / "mine.toml").read_text() == edited
+    assert load_sweep(tune(bowl, tmp_path / "out", trials=3)).runs == 1
+
+
+def test_a_trial_cannot_win_by_its_lucky_runs_alone(bowl, tmp_path):
+    lucky = '"nothing": None if self.params.x < 0.5 and self.run_seed % 2 else -self.params.x'
+    (tmp_path / "bowl.py").write_text(BOWL.replace('"nothing": None', lucky))
+    load_plugins([tmp_path / "bowl.py"])
+    (case,) = cases(tune(bowl | {"metric": "nothing", "runs": 2}, tmp_path / "out", trials=8))
+    assert case["x"] >= 0.5
+    assert "nothing is undefined in 1 of 2 runs" in (tmp_path / "out/trials.csv").read_text()
 
 
 def test_more_trials_continue_and_a_damaged_round_is_mended(bowl, tmp_path):

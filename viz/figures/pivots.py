@@ -8,12 +8,13 @@ from itertools import product
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, NullLocator
+from matplotlib.ticker import LogLocator, NullFormatter, NullLocator, SymmetricalLogLocator
 
 from coordlab.agents.errors import InputError, unknown
 from coordlab.experiments import Results, ranking
@@ -26,6 +27,12 @@ from coordlab.viz.figures.style import COLOURS, DASHES, INK, MUTED, short, style
 Scale = Literal["linear", "log"] | None
 _MARKERS = "osD^vPX"
 _NUMBER = "{x:,.12g}"  # A logarithmic axis would use math text, which `styled` turns off.
+_CORNERS: list[dict[str, Any]] = [
+    {"xytext": (across, up), "ha": side}
+    for across, side in ((5, "left"), (-5, "right"))
+    for up in (5, -13)
+]
+"""Where each colour's notes stand beside their points, so that near ones do not overlap."""
 _MOST_PANELS, _MOST_NAMES, _MOST_NOTES = 24, 64, 30
 _MOST_COLUMNS = 12
 """A heat map with more columns, or twice as many rows, has no room for numbers in its cells."""
@@ -190,12 +197,14 @@ def _set_axis(
     if not scale and isinstance(drawn := pivot.sampled.get(name), Range):
         scale = "log" if drawn.log else "linear"
     if scale == "log" or (not (scale or is_metric) and _is_logarithmic(levels.tolist())):
+        nearest = min(abs(levels[levels != 0]), default=1)
+        subs = (1, 2, 5) if max(abs(levels)) < 200 * nearest else (1,)
         if levels[0] > 0:
             set_scale("log")
-            narrow = levels[-1] < 200 * levels[0]
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,)))
+            axis.set_major_locator(LogLocator(subs=subs))
         else:  # The axis is linear between 0 and the nearest value.
-            set_scale("symlog", linthresh=min(abs(levels[levels != 0]), default=1))
+            set_scale("symlog", linthresh=nearest)
+            axis.set_major_locator(SymmetricalLogLocator(axis.get_transform(), subs))
         axis.set_major_formatter(_NUMBER)
         axis.set_minor_formatter(NullFormatter())
         axis.set_label_text(wrapped(f"{pivot.title(name)} (log scale)", 34))
@@ -266,6 +275,7 @@ def _points(
     )
     if max(map(len, panels.values())) > _MOST_NOTES:
         names, noted = [name for name in names if name not in noted], []
+    series = list(pivot.groups(colour))
     for axes, rows in panels.items():
         _draw_means(axes, pivot, rows, metric, x, colour, joined)
         _set_axis(axes, "x", pivot, x, x_scale)
@@ -273,7 +283,8 @@ def _points(
         for name, row in product(noted, rows):
             place = _values(pivot, x, [row])[0], _values(pivot, metric, [row])[0]
             text = short(level_text(pivot.columns[name][row]))
-            axes.annotate(text, place, (5, 5), textcoords="offset points", size=10, color=MUTED)
+            corner = _CORNERS[series.index(pivot.key(row, colour)) % len(_CORNERS)]
+            axes.annotate(text, place, textcoords="offset points", size=10, color=MUTED, **corner)
     _add_key(figure, pivot, colour)
     metrics = [metric, x] if two_metrics and x != metric else [metric]
     how = _widest(pivot, metric) if pivot.sampled else ", with 95% intervals"
@@ -374,12 +385,16 @@ def _coloured_points(
     names, norm = pivot.axes(x, y, by), _metric_scale(pivot, metric)
     figure, panels = _panels(pivot, names[2:], *_room(pivot, x))
     for axes, rows in panels.items():
-        across, up, means = (_values(pivot, name, rows) for name in (x, y, metric))
-        axes.scatter(across, up, 14 if len(rows) > 200 else 60, means, cmap="cividis", norm=norm)
+        across, up, own = (_values(pivot, name, rows) for name in (x, y, metric))
+        means = pd.Series(own).groupby([across, up]).mean()
+        places, size = np.array(means.index.tolist()).T, 14 if len(means) > 200 else 60
+        axes.scatter(places[0], places[1], size, means, cmap="cividis", norm=norm)
         _set_axis(axes, "x", pivot, x, x_scale)
         _set_axis(axes, "y", pivot, y, y_scale)
     _add_colour_bar(figure, pivot, metric, norm)
-    _caption(figure, pivot, [metric], names, _widest(pivot, metric))
+    shared = len(pivot.groups(names)) < len(pivot.rows)
+    how = _widest(pivot, metric) + ". A dot is the mean of all settings at its place" * shared
+    _caption(figure, pivot, [metric], names, how)
     return figure
 
 
