@@ -254,7 +254,7 @@ def _adjacency(sheet: Sheet) -> Read | None:
 def _is_from_r(sheet: Sheet) -> bool:
     """Whether columns V1, V2, ... meet rows 1, 2, ..., and cannot be edges with a weight."""
     corner, *above = sheet.rows[0]
-    numbered = counts([x.lstrip("VX") for x in above], 1) and counts(sheet.column(0), 1)
+    numbered = counts([x.upper().lstrip("VX") for x in above], 1) and counts(sheet.column(0), 1)
     cells = {cell for row in sheet.rows[1:] for cell in row[1:]}
     return not corner and numbered and (len(above) > 3 or cells <= {"0", "1"})
 

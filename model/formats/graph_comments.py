@@ -53,8 +53,9 @@ def split_comments(text: str) -> tuple[str, str]:
 
 def check_no_remarks(names: Iterable[str], rows: str) -> None:
     """Refuse a name that may have run into a remark, unless the rows have it in quotes."""
+    safe = {x.replace('""', '"').strip() for x in re.findall(r'"((?:[^"]|"")*+)"', rows)}
     for name in filter(_REMARK.search, names):
-        if '"' + name.replace('"', '""') + '"' not in rows:
+        if name not in safe:
             raise InputError(
                 f"{quoted(name)} could be a name, or end in a remark. Move the remark to a line of "
                 'its own, or put the name in "quotes".'

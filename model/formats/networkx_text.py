@@ -59,10 +59,9 @@ def read_adjacency_list(text: str) -> Read:
 
 def _without_colon(row: str) -> str:
     """The row with its own separator in place of a colon after its first agent."""
-    head, *rest = re.split(r":(?=\s|$)|(?<=\d):(?=\d)", row, maxsplit=1)
-    return ("\t" if re.search("[\t,;]", row.strip()) or " " in head.strip() else " ").join(
-        [head, *rest]
-    )
+    head, *rest = re.split(":" if re.match(r"\d+:", row) else r":(?=\s|$)", row, maxsplit=1)
+    spaced = re.search("[\t,;]", row.strip()) or " " in head.strip()
+    return ("\t" if spaced else " ").join([head, *rest])
 
 
 def read_rows(text: str, *, headless: bool = False) -> Read:
