@@ -41,6 +41,7 @@ _ENDS = (
     ("watcher", "watched"),
     ("superior", "subordinate"),
 )
+END_HEADINGS = {name for ends in _ENDS for name in ends}
 _WEIGHTS = ("weight", "freq", "frequency", "count")
 _NEXT = dict(zip("01aiux", "12bjvy", strict=True))
 _AS_NEIGHBOURS = "To have it read as one, end the file's name in .adjlist."

@@ -1,7 +1,7 @@
 """The comments in a list of edges or neighbours, and what those above it say about the graph."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from coordlab.agents.errors import InputError, quoted
 
@@ -17,14 +17,17 @@ _COMMENT = re.compile(
 _REMARK = re.compile(r"\s#(?! ?\d+$)|^\d+#")
 _DIRECTION = re.compile(
     r"^\W{0,9}(?P<sym>sym|symmetric|bip)\b|^\W{0,9}asym\b"  # As KONECT says it.
-    r"|(?<![a-z])(?P<un>un-?|non-?|not )?directed\b"
+    r"|(?<![a-z])(?P<un>(?<!not )(?<!from an )(?:un|non)-?|not )?directed\b"
     r"(?P<no>\W{1,4}(?:false\b|(?:no|0)(?=\W?$|[,;]|\s+\w+ ?[:=])))?",  # Not "directed, no loops".
     re.IGNORECASE | re.MULTILINE,
 )
 
 
-def split_comments(text: str) -> tuple[str, str]:
-    """The comments above the rows, and the text without any comment. Lines keep their numbers."""
+def split_comments(text: str, ends: Collection[str] = ()) -> tuple[str, str]:
+    """The comments above the rows, and the text without any comment. Lines keep their numbers.
+
+    `ends` are the headings of columns with agents.
+    """
     above = _ABOVE.match(text)
     assert above
     text = "\n" * above[0].count("\n") + text[above.end() :]
@@ -33,18 +36,23 @@ def split_comments(text: str) -> tuple[str, str]:
     columns = first.count(separator)
     cells = {x.strip() for x in re.split(f"[\n{separator}]", text)} if "#" in text else set()
     hashtags = separator and re.search(rf"(?m)^[^\n{separator}]*+{separator} *#\w", text)
+    # A first column without agents may hold ticket numbers, such as #101.
+    leads, *others = (x.strip('" ').lower() in ends for x in first.split(separator or "\n"))
+    tickets = not leads and any(others)
+    all_marked = tickets and len(re.findall(r"(?m)^[^#%\s]", text)) <= 1
 
     def kept(found: re.Match[str]) -> str:
         line = found["line"] or ""
-        if separator and re.match(r"#\w", line) and line.count(separator) == columns:
-            if hashtags:
+        marked = re.match(r"[#%]\w" if tickets else r"#\w", line)
+        if separator and marked and line.count(separator) == columns:
+            if hashtags or all_marked:
                 return found[0]
             name = line[1:].partition(separator)[0].strip()
-            if not name.isdigit() and name not in cells:
+            if tickets or not (name.isdigit() or name in cells):
                 number = text.count("\n", 0, found.start()) + 1
                 raise InputError(
-                    f"line {number}: {quoted('#' + name)} could start a comment or be a name. Put "
-                    'a space after the #, or the name in "quotes".'
+                    f"line {number}: {quoted(line[0] + name)} could start a comment or be a name. "
+                    f'Put a space after the {line[0]}, or the name in "quotes".'
                 )
         return found["cell"] or ""
 

@@ -9,6 +9,7 @@ import networkx as nx
 
 from coordlab.agents.errors import InputError
 from coordlab.model.formats.edge_table import (
+    END_HEADINGS,
     Edge,
     Read,
     check_words,
@@ -66,7 +67,7 @@ def _without_colon(row: str) -> str:
 
 def read_rows(text: str, *, headless: bool = False) -> Read:
     """Read a table, unless the text is in one of networkx's own layouts."""
-    comments, rows = split_comments(text)
+    comments, rows = split_comments(text, END_HEADINGS)
     if not re.match(r"[^{\n]+[ \t,;]\{(['\"].*)?\} *$", rows.lstrip().partition("\n")[0][:9999]):
         if re.match("#.*\n# GMT ", comments):  # The stamp of `write_adjlist`.
             return read_adjacency_list(text)
