@@ -201,6 +201,8 @@ def _within_budget(
 ) -> Solution:
     if isinstance(budget, bool) or not isinstance(budget, Integral) or budget < 1:
         raise InputError(f"budget must be a whole number of calls from 1, not {quoted(budget)}.")
+    if resume and _question(resume.problem) != _question(problem):
+        raise InputError("To resume, give the same problem, domains and objective as before.")
     seed = resume.seed if resume and seed is None else seed
     seed = fresh_seed() if seed is None else checked_seed(seed)
     calls = Calls(_one_call(problem, seed), int(budget), resume.calls if resume else ())
@@ -233,6 +235,12 @@ def _within_budget(
         calls=calls.made,
         stopped=stopped,
     )
+
+
+def _question(problem: Problem) -> tuple[object, ...]:
+    """All that stored calls rest on, as far as it can be told without calling a function."""
+    tables = "" if problem.function else problem.fingerprint
+    return problem.variables, problem.domains, problem.objective, tables
 
 
 def _one_call(problem: Problem, seed: int) -> Callable[[Joint], float]:

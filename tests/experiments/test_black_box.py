@@ -100,6 +100,9 @@ def test_a_stopped_search_keeps_its_calls_and_resumes(error):
     assert "may be lucky" in part.measured.basis
     with pytest.raises(InputError, match="same problem, budget and seed"):
         solve(cost, DOMAINS, seed=2, resume=part, **settings)
+    for domains, objective in (DOMAINS, "max"), (dict(reversed(DOMAINS.items())), "min"):
+        with pytest.raises(InputError, match="same problem, domains and objective"):
+            solve(cost, domains, resume=part, **settings | {"objective": objective})
     assert solve(cost, DOMAINS, resume=part, **settings).plain() == whole.plain()
     assert cost.calls == whole.history
 
