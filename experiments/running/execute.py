@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from dataclasses import dataclass
 from pathlib import Path
 
-from coordlab.agents.registry import is_built_in
 from coordlab.experiments.experiment import Experiment
 from coordlab.experiments.running import pools
 from coordlab.experiments.running.jobs import Job, job_size
@@ -70,7 +69,7 @@ def run_experiment(
         for remark in defaults.remarks(claimed["settings"]):
             _log.warning("%s: %s Use --force or a new folder to change to it.", folder, remark)
         if parts := [*failed, *_missing(experiment, store.list_parts(folder))]:
-            store.delete_exports(folder)
+            store.delete_exports(folder, claimed)
         done = total - sum(each.runs for each in parts)
         with (
             stage(experiment.name or experiment.model.name, total),
@@ -130,19 +129,19 @@ class _Work:
         new = manifest.describe(experiment, int(seed), folder)
         kept: dict[Part, bool] = {}
         if old is None:
-            for name in "parts", *store.EXPORTS:
+            for name in "parts", *store.exports(new):
                 if (folder / name).exists() and (name == "parts" or not force):
                     raise InputError(
                         f"{folder} holds a {name} that is not ours to replace. Choose another "
                         "folder."
                     )
         elif force:
-            store.delete_exports(folder)
+            store.delete_exports(folder, old)
             old = None
         else:
             with stage("Reading stored runs"):
                 kept = resume.undamaged(folder, old)
-            new = manifest.with_columns_of(old, new) if is_built_in(experiment.model) else new
+            new = manifest.with_columns_of(old, new, experiment.model)
             if reason := self._why_not(old, new, list(kept)):
                 raise InputError(
                     f"{folder} holds a different experiment: {reason}. Choose another folder, or "

@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
 import coordlab.agents
 import coordlab.model
+from coordlab.agents.registry import is_built_in
 from coordlab.experiments.experiment import Experiment, first_runs_only, identity
 from coordlab.experiments.storage import defaults, own_code, replay
 from coordlab.experiments.storage.schema import Manifest, StoredSetting
@@ -109,11 +111,18 @@ def describe(experiment: Experiment, seed: int, folder: Path) -> Manifest:
     return {**about, "design": asdict(experiment.design)} if experiment.design else about
 
 
-def with_columns_of(old: Manifest, new: Manifest) -> Manifest:
-    """The new manifest with the old one's columns, if the model has only gained columns since."""
-    kept = set(old["metrics"]) <= set(new["metrics"]) and new["metric"] in old["metrics"]
-    if not (kept and set(old["series_names"]) <= set(new["series_names"])):
-        return new
+def with_columns_of(old: Manifest, new: Manifest, model: type[Any]) -> Manifest:
+    """The new manifest with the old one's columns, if only Coordlab has added columns since."""
+    ours = next(filter(is_built_in, model.__mro__))
+    for before, now, allowed in (
+        (old["metrics"], new["metrics"], ours.metric_names),
+        (old["series_names"], new["series_names"], ours.series_names),
+    ):
+        if (
+            not set(before) <= set(now) <= {*before, *allowed}
+            or new["metric"] not in old["metrics"]
+        ):
+            return new
     return {**new, "metrics": old["metrics"], "series_names": old["series_names"]}
 
 

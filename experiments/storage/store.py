@@ -16,12 +16,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from coordlab.experiments.storage.schema import Manifest
 from coordlab.experiments.storage.writing import atomic
 from coordlab.model import InputError
 
 ADVICE = ("advice/advice.json", "advice/links.csv", "advice/network.graphml")
-_TABLES = ("runs.csv", "summary.csv", "curves.csv", "sensitivity.csv")
-EXPORTS = (*_TABLES, "report.html", "curves.png", *ADVICE)
+_ALWAYS_EXPORTED = ("runs.csv", "summary.csv", "curves.csv", "report.html", "curves.png")
 GRAPH_FILE = "graphs/setting-{}-run-{}.graphml"
 Tables = dict[str, pa.Table]
 """What a job stores, by kind, in the order of writing."""
@@ -61,10 +61,16 @@ def by_setting(parts: Iterable[Part]) -> dict[int, list[Part]]:
     return {index: list(own) for index, own in groupby(parts, lambda part: part.setting)}
 
 
-def delete_exports(folder: Path) -> None:
+def exports(about: Manifest) -> list[str]:
+    """The files that are made from this experiment's runs, apart from graphs."""
+    has_tasks = any(each["parameters"].get("tasks") for each in about["settings"])
+    return [*_ALWAYS_EXPORTED, *["sensitivity.csv"] * ("design" in about), *ADVICE * has_tasks]
+
+
+def delete_exports(folder: Path, about: Manifest) -> None:
     """Remove the files that were made from the runs, because the runs are about to change."""
-    graphs = folder.glob(GRAPH_FILE.format("[0-9]*", "[0-9]*"))
-    for path in *(folder / name for name in EXPORTS), *graphs:
+    graphs = folder.glob(GRAPH_FILE.format("[0-9]*", "[0-9]*")) if about.get("graphs") else ()
+    for path in *(folder / name for name in exports(about)), *graphs:
         try:
             path.unlink(missing_ok=True)
         except OSError as error:  # On Windows, a spreadsheet may hold the file open.

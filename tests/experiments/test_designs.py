@@ -233,3 +233,14 @@ def test_the_command_and_the_report_lead_with_the_ranking(tmp_path):
         assert "paired difference" not in text.lower()
     save_figure(Results(tmp_path), tmp_path / "ranking.svg")
     assert "Mean size of effect" in (tmp_path / "ranking.svg").read_text()
+
+
+def test_more_runs_leave_a_users_files_with_the_names_of_other_exports(tmp_path):
+    about = {"model": Ishigami, "steps": 1, "seed": 1}
+    sweep(about | {"runs": 1}, tmp_path, jobs=1)
+    mine = ["sensitivity.csv", "advice/links.csv", "graphs/setting-0-run-0.graphml"]
+    for name in mine:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    assert len(sweep(about | {"runs": 2}, tmp_path, jobs=1).runs) == 2
+    assert [(tmp_path / name).read_text() for name in mine] == ["mine"] * 3
