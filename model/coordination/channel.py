@@ -7,6 +7,7 @@ import copy
 import math
 from collections import defaultdict, deque
 from collections.abc import Collection, Mapping, Sequence
+from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from coordlab.model.core.randomness import key, stream, uniform
 
 WATCHING = Sight.PARTNERS | Sight.NEIGHBOURS | Sight.EVERYONE
 """With any of these, a learner is shown its partners' actions."""
+_SINGLE = float, int, str, np.generic, Enum, Learner
 Post = dict[int, dict[int, Any]]
 """One round's messages, by receiver and then by sender."""
 
@@ -30,17 +32,22 @@ class Play(NamedTuple):
     group_rewards: Sequence[float] = ()
 
 
-def numbers_in(message: Any) -> int:
-    """How many numbers a message holds. A word counts as one, and a dictionary's keys as none."""
+def numbers_in(message: Any, within: tuple[int, ...] = ()) -> int:
+    """How many numbers a message holds. A word or an agent is one, and a dictionary's keys none.
+
+    `within` has the ids of the objects around it, since a message may refer to itself.
+    """
     if isinstance(message, np.ndarray):
         return message.size
-    if isinstance(message, float | int | str | np.generic):
+    if isinstance(message, _SINGLE) or id(message) in within:
         return 1
+    within = *within, id(message)
     if isinstance(message, dict | Mapping):
         message = message.values()
     elif not isinstance(message, tuple | Collection):
-        return 0 if message is None else max(1, numbers_in(getattr(message, "__dict__", None)))
-    return sum(map(numbers_in, message))
+        fields = getattr(message, "__dict__", None)
+        return 0 if message is None else max(1, numbers_in(fields, within))
+    return sum([numbers_in(each, within) for each in message])
 
 
 class Channel:

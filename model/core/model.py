@@ -1,6 +1,6 @@
 """What all models share: seeding, the graph, data collection and interventions."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -93,9 +93,11 @@ class LabModel(DrawnModel, Generic[S]):
     def __init_subclass__(cls, **more: Any) -> None:
         super().__init_subclass__(**more)
         own = vars(cls)
-        added = [x for x in cls.metric_names if x not in super(cls, cls).metric_names]
+        # A metric that a subclass lists once more is its own, like any that it adds.
+        added = Counter(cls.metric_names) - Counter(super(cls, cls).metric_names)
+        cls.metric_names = tuple(dict.fromkeys(cls.metric_names))
         if "series_names" not in own:
-            cls.series_names += tuple(added)
+            cls.series_names = tuple(dict.fromkeys([*cls.series_names, *added]))
         if "curves" not in own:
             titles = {x: cls.words.get(x) or field_name(x) for x in added}
             cls.curves += tuple(Curve(title, {x: title}) for x, title in titles.items())

@@ -1,7 +1,7 @@
 """A scenario is all that decides a run except its seed: the parameters, with files read."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -77,6 +77,14 @@ class Scenario(Generic[P]):
             raise InputError(f"{min(clash)} is a parameter here, so it cannot be a column too.")
         self.read(folder)
         self._check_events()
+        self.notes = [*self.notes, *self._name_clashes()]
+
+    def _name_clashes(self) -> Iterator[str]:
+        """A note for each value that went to the model, but may have been meant for a method."""
+        for slot, method in self.methods.items():
+            for own in method.declared():
+                if own in self.given and (name := self._options[slot][own]) not in self.given:
+                    yield f"{own} does not set the option of the {slot}. That is called {name}."
 
     def read(self, folder: Path | None) -> None:
         """Read files, derive the defaults that depend on other values, and check it all."""

@@ -25,6 +25,7 @@ from coordlab.model import (
     WorkshopModel,
     load_plugins,
 )
+from coordlab.model.coordination.channel import numbers_in
 
 
 class Witness(Learner):
@@ -223,3 +224,30 @@ def test_a_learner_may_keep_its_own_things_under_plain_names():
 
     (model := CoordinationModel(learner=Patient, steps=3, run_seed=1)).run_model()
     assert model.setup.idle() & {"idle", "first_q"} == {"first_q"}
+
+
+def test_a_value_that_may_have_been_meant_for_an_option_gets_a_note():
+    class Slow(LEARNERS["ljal"]):
+        delay = Option(0, "Plays before it learns.", 0, 9)
+
+    (note,) = CoordinationModel.prepare({"learner": Slow, "delay": 2}).notes
+    assert "learner_delay" in note
+    assert not CoordinationModel.prepare({"learner": Slow, "learner_delay": 2}).notes
+
+
+def test_a_message_may_be_any_object():
+    flag, note = Sight.PARTNERS | Sight.TABLES, {"value": 1.0}
+    sender = CoordinationModel(run_seed=1).learners[0]
+    note["itself"] = note
+    assert [numbers_in(x) for x in (flag, (flag, 1.0), [sender, 2], note)] == [1, 2, 2, 2]
+
+
+def test_a_subclass_that_measures_a_built_in_metric_itself_gets_its_curve(tmp_path):
+    class Counted(CoordinationModel):
+        metric_names = (*CoordinationModel.metric_names, "messages")
+
+        def measure(self):
+            return super().measure() | {"messages": 7 * self.steps}
+
+    results = sweep({"model": Counted, "runs": 1, "seed": 1, "steps": 2}, tmp_path, jobs=1)
+    assert results.curves["messages"].tolist() == [7, 14]
