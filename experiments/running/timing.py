@@ -1,11 +1,15 @@
 """Estimate how long work will take, by timing its first part."""
 
 import contextlib
+import math
 import time
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from coordlab.experiments.experiment import Experiment
+import numpy as np
+
+from coordlab.experiments.experiment import Experiment, Setting
 from coordlab.experiments.running.jobs import Job, job_size, run_job
 from coordlab.experiments.storage.store import Part
 from coordlab.model.core import progress
@@ -45,11 +49,25 @@ def work_seconds(experiment: Experiment, runs: Mapping[int, int], careful: bool 
 
     Only a few settings are timed, and the others are assumed to be like them.
     """
-    timed = list(runs)[:: -(-len(runs) // (12 if careful else 3)) or 1]
     start = experiment.runs // 2  # The first runs may have metrics that the rest lack.
     seconds, budget = 0.0, 0.3 if careful else 0.03
-    for index in timed:
-        setting = experiment.cases[index]
+    for setting, others in alike(experiment, runs, 12 if careful else 3):
         each = run_seconds(setting.scenario, experiment.in_batches(setting), budget, start)
-        seconds += runs[index] * each
-    return seconds * sum(runs.values()) / max(1, sum(runs[index] for index in timed))
+        seconds += each * sum(runs[index] for index in others)
+    return seconds
+
+
+def alike(
+    experiment: Experiment, indices: Iterable[int], count: int
+) -> Iterator[tuple[Setting, list[int]]]:
+    """About `count` groups of settings, each with the one of middling size that stands for it.
+
+    Methods differ most in speed, so no group mixes two.
+    """
+    cases, kinds = experiment.cases, defaultdict(list)
+    for index in sorted(indices, key=lambda index: cases[index].scenario.size):
+        methods = cases[index].scenario.methods.values()
+        kinds[*methods, experiment.in_batches(cases[index])].append(index)
+    for own in kinds.values():
+        for group in np.array_split(own, min(len(own), math.ceil(count / len(kinds)))):
+            yield cases[group[len(group) // 2]], group.tolist()

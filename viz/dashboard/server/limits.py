@@ -6,7 +6,6 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from cachetools import LRUCache, cached
@@ -14,7 +13,7 @@ from cachetools import LRUCache, cached
 from coordlab.agents.errors import naming
 from coordlab.experiments.advice.study import work_factor
 from coordlab.experiments.experiment import Experiment, identity
-from coordlab.experiments.running.timing import run_seconds
+from coordlab.experiments.running.timing import alike, run_seconds
 from coordlab.experiments.storage import own_code
 from coordlab.model import InputError, ModelType, model_type
 from coordlab.model.core import progress
@@ -67,9 +66,10 @@ def seconds(scenario: Scenario[Any], in_batches: bool = False) -> float:
 
 
 def mean_seconds(experiment: Experiment) -> float:
-    """The processor time of one of an experiment's runs, to judge by three of its cases at most."""
-    timed = experiment.cases[:: math.ceil(len(experiment.cases) / 3)]
-    return max(1e-9, fmean(seconds(x.scenario, experiment.in_batches(x)) for x in timed))
+    """The processor time of one of an experiment's runs, to judge by a few of its settings."""
+    groups = alike(experiment, range(count := len(experiment.cases)), 3)
+    total = sum(seconds(x.scenario, experiment.in_batches(x)) * len(own) for x, own in groups)
+    return max(1e-9, total / count)
 
 
 @dataclass(frozen=True)
