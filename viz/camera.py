@@ -43,11 +43,15 @@ class View(NamedTuple):
     token: int = 0
     """The number of the token whose path is shown."""
     side: int = 0
-    """The side that has this token."""
+    """The side that has this token or agent."""
+    agent: int = 0
+    """The number of the selected agent."""
 
     def shows(self, kind: str) -> bool:
         """Whether this kind of edge, or other entry of a legend, is on."""
         switch = EDGES[kind].switch if kind in EDGES else kind * (kind in SWITCHES)
+        if self.layout == "matrix" and kind not in EDGES:
+            return False
         return switch in self.shown if switch else kind not in self.hidden
 
 

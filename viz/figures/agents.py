@@ -14,7 +14,7 @@ from matplotlib.patches import Circle, FancyArrowPatch, Patch, Rectangle, Wedge
 from matplotlib.patheffects import withStroke
 
 from coordlab.model import LabModel
-from coordlab.model.core.snapshot import Node, Snapshot, TokenView
+from coordlab.model.core.snapshot import Edge, Node, Snapshot, TokenView
 from coordlab.viz.camera import View
 from coordlab.viz.figures.style import INK, short
 from coordlab.viz.palette import ACTIONS, DIMMED, LIGHT, RING, initials
@@ -46,18 +46,30 @@ def selection(model: LabModel[Any], view: View) -> tuple[int | None, list[int]]:
     return names.index(view.resource) if view.resource in names else None, []
 
 
+def opinions(model: LabModel[Any], view: View) -> dict[int, float]:
+    """How far the selected agent trusts (above 0) or distrusts each agent that it has judged."""
+    found = model.inspect("agent", [view.agent]) if view.agent else None
+    return dict(found.get("opinions", ())) if found else {}
+
+
 class Painter:
     """Draws all but the edges of one picture."""
 
-    def __init__(self, axes: Axes, model: LabModel[Any], view: View, places: Places) -> None:
+    def __init__(
+        self, axes: Axes, model: LabModel[Any], view: View, places: Places, edges: list[Edge]
+    ) -> None:
         self.axes, self.view, self.places, self.labels = axes, view, places, model.labels()
         self.lit, self.path = selection(model, view)
+        self.opinions = opinions(model, view)
+        self.near: set[int] = set()
+        """The selected agent and those that stay bright around it. Empty if none is selected."""
+        if view.agent in self.labels:
+            ends = (end for edge in edges if view.agent in edge[:2] for end in edge[:2])
+            self.near = {view.agent, *ends, *self.opinions}
         self.initials = initials(model.resource_names())
         self.named = any(len(label) > 4 for label in self.labels.values())
-        self._sides = np.array([-0.8, 0.8]) * (
-            axes.bbox.width / axes.bbox.height if self.named else 99
-        )
-        """Long names beyond these places turn inwards."""
+        self._names: list[tuple[float, float, float]] = []
+        """The centre and half the width of each name so far."""
         self.shapes: list[Patch] = []
 
     def paint(self, snapshot: Snapshot, radius: float) -> None:
@@ -85,11 +97,23 @@ class Painter:
         revealed, plain = node.marked and "marked" in self.view.shown, node.action is None
         fill, ink = ("white", INK) if node.action is None else _colours(node.action)
         fill, ink = (INK, "white") if revealed else (fill, ink)
-        matters = self.lit in (None, *node.resources) or node.number in self.path or revealed
+        lit = self.lit in (None, *node.resources) or node.number in self.path
+        matters = (node.number in self.near if self.near else lit) or revealed
         alpha, held = 1 if matters else DIMMED, node.resources if plain and not revealed else ()
         core = radius * (1 - RING * bool(held))
         if self.lit is not None and self.lit in node.resources:
             self.shapes.append(Circle(spot, radius * 1.3, fc=_colours(self.lit)[0], ec="none"))
+        if node.number == self.view.agent:
+            self.shapes.append(Circle(spot, radius * 1.35, fc=LIGHT["focus"], ec="none"))
+        if opinion := self.opinions.get(node.number):
+            colour, line = (LIGHT["good"], "-") if opinion > 0 else (LIGHT["bad"], "--")
+            ring: dict[str, Any] = {
+                "fc": "none",
+                "ec": colour,
+                "ls": line,
+                "lw": 0.7 + 2 * abs(opinion),
+            }
+            self.shapes.append(Circle(spot, radius * 1.3, **ring))
         paled = 1 + alpha * (np.array(to_rgba(fill)) - 1)  # Opaque, to hide the ends of edges.
         self.shapes.append(Circle(spot, radius, fc=paled, ec="none"))
         if node.load and plain and not revealed:
@@ -110,23 +134,34 @@ class Painter:
         inside = name * (not self.named) if plain else short(node.text, 5)
         self._write(inside, spot, min(0.9 * radius, 1.15 * core), to_rgba(ink, alpha))
         if (self.named or not plain) and len(self.labels) <= (100 if self.named else 60):
-            self.axes.annotate(
-                name,
-                spot - [0, radius],
-                (0, 3),
-                textcoords="offset points",
-                ha=("left", "center", "right")[np.digitize(spot[0], self._sides)],
-                size=9 if len(self.labels) <= 30 else 6,
-                alpha=max(alpha, 0.3),
-                zorder=6,
-                path_effects=[withStroke(linewidth=2.5, foreground="white")],
-            )
+            self._name(name, spot, radius, max(alpha, 0.3))
+
+    def _name(self, name: str, spot: Any, radius: float, alpha: float) -> None:
+        """Write a name above or below its agent, where it covers no other name."""
+        size, points = 9 if len(self.labels) <= 30 else 6, self.places.points
+        half, line = (0.3 * size * len(name) + 2) / points, 1.15 * size / points
+        left, right = self.axes.get_xlim()
+        x = np.clip(spot[0], left + half, right - half) if left < spot[0] < right else spot[0]
+        gaps = np.array([-1, 1, -1, 1]) * (radius + np.array([0.7, 0.7, 1.7, 1.7]) * line)
+        for y in spot[1] + gaps:
+            if all(abs(a - x) > half + c or abs(b - y) > 0.95 * line for a, b, c in self._names):
+                self._names.append((x, y, half))
+                halo = [withStroke(linewidth=2.5, foreground="white")]
+                look: dict[str, Any] = {
+                    "size": size,
+                    "alpha": alpha,
+                    "zorder": 6,
+                    "path_effects": halo,
+                }
+                self.axes.annotate(name, (x, y), ha="center", va="center", **look)
+                return
 
     def _token(self, token: TokenView, size: float) -> None:
         places, (paint, lettering) = self.places, _colours(token.resource)
         reach = places.radii[token.at] + 0.7 * size
         spot = places.centres[token.at] + reach * _heading(token.number * 2.4)
-        alpha = 1 if self.lit in (None, token.resource) else DIMMED
+        matters = token.at in self.near if self.near else self.lit in (None, token.resource)
+        alpha = 1 if matters else DIMMED
         look: dict[str, Any] = {"fc": to_rgba(paint, alpha), "ec": to_rgba(INK, alpha), "lw": 0.6}
         if token.number == self.view.token:
             self.shapes.append(Circle(spot, 1.6 * size, fc="none", ec=INK, lw=1.5))
@@ -176,7 +211,7 @@ def resource_key(figure: Figure, names: list[str], bottom: float, width: float) 
         x if x == y else f"{x} {short(y, 12)}" for x, y in zip(initials(names), names, strict=True)
     ]
     across = max(
-        1, int(width * figure.get_figwidth() / (0.25 + 0.06 * np.mean([1, *map(len, texts)])))
+        1, int(width * figure.get_figwidth() / (0.25 + 0.075 * np.mean([1, *map(len, texts)])))
     )
     shown = texts[: 2 * across]
     shown[-1:] = shown[-1:] if shown == texts else [f"{shown[-1]} …"]

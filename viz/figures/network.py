@@ -28,6 +28,8 @@ _MARKS = {
     "load": ("o", LIGHT["load"]),
     "marked": ("o", INK),
     "traffic": ("", INK),
+    "trusted": ("o", LIGHT["good"]),
+    "distrusted": ("o", LIGHT["bad"]),
 }
 _MARGIN = 0.2
 _MATRIX_POINTS = 310
@@ -43,7 +45,9 @@ def key(legend: Mapping[str, str]) -> list[Line2D]:
             marker, colour = ">" * style.arrow + "X" * style.cross, LIGHT[style.colour]
         elif kind in _MARKS:
             line, (marker, colour) = {"ls": ""}, _MARKS[kind]
-            line |= {"mfc": "white", "mew": 2.5} if kind == "holds" else {}
+            line |= (
+                {"mfc": "white", "mew": 2.5} if kind in ("holds", "trusted", "distrusted") else {}
+            )
         else:
             continue
         handles.append(Line2D([], [], color=colour, marker=marker, label=text, **line))
@@ -62,7 +66,7 @@ def _cell_mark(style: EdgeStyle, strengths: Any) -> tuple[dict[str, Any], Any] |
     return None
 
 
-def draw_matrix(axes: Axes, edges: list[Edge], labels: dict[int, str]) -> None:
+def draw_matrix(axes: Axes, edges: list[Edge], labels: dict[int, str], view: View) -> None:
     """The cell in a row and a column is the edge from one agent to the other."""
     index = {number: k for k, number in enumerate(labels)}
     picture = np.ones((len(index), len(index), 3))
@@ -74,8 +78,9 @@ def draw_matrix(axes: Axes, edges: list[Edge], labels: dict[int, str]) -> None:
             (down, across), (look, share) = np.transpose(list(cells)), mark
             axes.scatter(across, down, (share * _MATRIX_POINTS / len(index)) ** 2, **look)
         else:
+            opacity = DIMMED if style.link and "flow" in view.shown else 1
             for cell, strength in cells.items():
-                picture[cell] += strength * (colour - picture[cell])
+                picture[cell] += opacity * strength * (colour - picture[cell])
     axes.imshow(picture, interpolation="nearest")
     every = math.ceil(len(index) / 20)
     ticks = range(0, len(index), every), [short(x, 12) for x in labels.values()][::every]
@@ -112,13 +117,16 @@ def draw_graph(
     places = Places(
         place, radii, lambda a, b, share: _along(drawing.course(a, b), share) * stretch, 125 * scale
     )
-    painter = Painter(axes, model, view, places)
-    _draw_edges(axes, edges, drawing, stretch, layout, radius, scale, view)
-    for lines in axes.collections if painter.lit is not None else ():
+    painter = Painter(axes, model, view, places, edges)
+    bright = {x for x in edges if painter.lit is None and (not painter.near or view.agent in x[:2])}
+    how = drawing, stretch, layout, radius, scale, view
+    _draw_edges(axes, [x for x in edges if x not in bright], *how)
+    for lines in axes.collections:
         lines.set_alpha(DIMMED)
-    painter.paint(snapshot, radius)
+    _draw_edges(axes, [x for x in edges if x in bright], *how)
     across, down = np.transpose([framing.centre * stretch + side * reach for side in (-1, 1)])
     axes.set(xlim=across, ylim=down[::-1], aspect="equal")
+    painter.paint(snapshot, radius)
 
 
 def _along(points: Any, share: float) -> Any:

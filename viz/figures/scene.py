@@ -11,10 +11,11 @@ from PIL import Image
 
 from coordlab.model import LabModel
 from coordlab.model.core import progress
+from coordlab.model.core.events import parse_events
 from coordlab.viz import chart_lines
 from coordlab.viz.camera import Framing, View, backdrop, time_of
 from coordlab.viz.chart_lines import Band, Chart
-from coordlab.viz.figures.agents import reasons, resource_key
+from coordlab.viz.figures.agents import opinions, reasons, resource_key
 from coordlab.viz.figures.network import draw_graph, draw_matrix, key
 from coordlab.viz.figures.style import dashes, image, short, styled
 from coordlab.viz.layout import Layout
@@ -23,6 +24,8 @@ from coordlab.viz.palette import DASHES, LIGHT
 _COLUMN_CHARTS = 4
 _WIDTH, _COLUMN_WIDTH = 11, 4
 """In inches: the figure with one column of charts, and each further column."""
+_HEIGHT, _CHART_HEIGHT = 5.6, 2.3
+"""In inches: the figure, unless its charts need more, and the least for each chart."""
 _TIGHT: dict[str, Any] = {
     "borderaxespad": 0,
     "borderpad": 0.2,
@@ -48,35 +51,51 @@ def scene(
     width += _COLUMN_WIDTH * bool(view.token)
     unit = _WIDTH / width  # Places across are shares of a figure that has one column.
     with styled():
-        figure = Figure((width, 5.6))
+        figure = Figure((width, max(_HEIGHT, _CHART_HEIGHT * rows)))
         figure.set_layout_engine("none")
-        strip = 0.08 * bool(model.resource_names())
-        axes = figure.add_axes((0.0, 0.11 + strip, 0.64 * unit, 0.78 - strip))
+        down = _HEIGHT / figure.get_figheight()  # So that text keeps its room in a taller figure.
+        bottom = _add_legend(figure, model, view, 0.66 * unit) + 0.01 * down
+        top, strip = 1 - 0.11 * down, 0.08 * down * bool(model.resource_names())
+        axes = figure.add_axes((0.0, bottom + strip, 0.64 * unit, top - bottom - strip))
         edges = [*layout.beneath(model), *model.snapshot()["edges"]]
         edges = [edge for edge in edges if view.shows(edge.kind)]
         if view.layout == "matrix":
-            axes.set_position((0.04 * unit, 0.17, 0.56 * unit, 0.71))
-            draw_matrix(axes, edges, model.labels())
+            axes.set_position((0.04 * unit, bottom + 0.06, 0.56 * unit, top - bottom - 0.07))
+            draw_matrix(axes, edges, model.labels(), view)
         else:
             draw_graph(axes, model, layout, edges, view, framing)
-            resource_key(figure, model.resource_names(), 0.115, 0.64 * unit)
+            resource_key(figure, model.resource_names(), bottom, 0.64 * unit)
         if view.token:
             left = 1 - (_COLUMN_WIDTH - 0.1) / width
             figure.text(left, 0.97, reasons(model, view.token), size=9, va="top")
-        legend = {kind: text for kind, text in backdrop(model).legend.items() if view.shows(kind)}
-        figure.legend(handles=key(legend), loc="lower left", ncols=5, fontsize=9, columnspacing=1)
         moment = f"seed {model.run_seed}, {chart_lines.unit(model)} {model.steps:,}"
         if time := time_of(model, model.steps):
             moment += f", {time:%a %d %b %Y, %H:%M}"
-        figure.text(0.015 * unit, 0.945, f"{model.title}, {moment}", size=14)
-        figure.text(0.015 * unit, 0.905, short(caption, 95), size=10)
-        height = 0.94 / max(2, rows)
+        figure.text(0.015 * unit, 1 - 0.055 * down, f"{model.title}, {moment}", size=14)
+        figure.text(0.015 * unit, 1 - 0.095 * down, short(caption, 95), size=10)
+        height = (1 - 0.06 * down) / max(2, rows)
         for k, name in enumerate(names):
             column, row = divmod(k, rows)
-            left, bottom = 0.69 * unit + column * _COLUMN_WIDTH / width, 1.05 - height * (row + 1)
-            axes = figure.add_axes((left, bottom, 0.29 * unit, height - 0.14))
+            left = 0.69 * unit + column * _COLUMN_WIDTH / width
+            bottom = 1 + 0.05 * down - height * (row + 1)
+            axes = figure.add_axes((left, bottom, 0.29 * unit, height - 0.14 * down))
             _draw_chart(axes, model, offered[name], band or {})
     return figure
+
+
+def _add_legend(figure: Figure, model: LabModel[Any], view: View, room: float) -> float:
+    """Put the graph's legend in a share `room` of the width. Returns the height of its top."""
+    rings = {"trusted": "it trusts", "distrusted": "it distrusts"} if opinions(model, view) else {}
+    shown = {kind: x for kind, x in (backdrop(model).legend | rings).items() if view.shows(kind)}
+    for columns in range(5, 0, -1):
+        figure.legends.clear()
+        legend = figure.legend(
+            handles=key(shown), loc="lower left", ncols=columns, fontsize=9, columnspacing=1
+        )
+        box = legend.get_window_extent().transformed(figure.transFigure.inverted())
+        if box.x1 <= room:
+            break
+    return float(box.y1)
 
 
 def _draw_chart(axes: Axes, model: LabModel[Any], chart: Chart, band: Band) -> None:
@@ -89,8 +108,8 @@ def _draw_chart(axes: Axes, model: LabModel[Any], chart: Chart, band: Band) -> N
             steps, mean, half = (np.array(band[x], float) for x in ("step", name, f"{name}_ci95"))
             axes.plot(steps, mean, label="mean of many runs, 95% band", **style)
             axes.fill_between(steps, mean - half, mean + half, color=colour, alpha=0.25, lw=0)
-    own = (step for step, _ in model.setup.own_events() if step <= model.steps)
-    if marks := sorted({*own, *(event.step for event in model.events)}):
+    events = *model.events, *parse_events(model.params.events)
+    if marks := sorted({*dict(model.setup.own_events()), *(event.step for event in events)}):
         top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "ms": 4}
         axes.plot(marks, [0.97] * len(marks), "v", color=LIGHT["bad"], label="intervention", **top)
     for step in marks if len(marks) <= 4 else ():  # More lines would hide the curves.

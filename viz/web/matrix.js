@@ -30,7 +30,8 @@ export class Matrix {
       ctx.fillStyle = ctx.strokeStyle = stage.colours[style.colour];
       for (const edge of edges.filter((each) => each.kind === kind)) {
         const [a, b] = [edge.source, edge.target].map((number) => (rows.get(number) + 0.5) * cell);
-        ctx.globalAlpha = (style.graded ? 1 : edge.strength) * (stage.isDimmed(edge) ? DIMMED : 1);
+        const dimmed = stage.isDimmed(edge) || (style.link && stage.shown.includes("flow"));
+        ctx.globalAlpha = (style.graded ? 1 : edge.strength) * (dimmed ? DIMMED : 1);
         paintCell(ctx, style, edge.strength, { x: left + b, y: top + a }, cell);
         if (!style.arrow) paintCell(ctx, style, edge.strength, { x: left + a, y: top + b }, cell);
       }

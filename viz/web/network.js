@@ -100,10 +100,12 @@ export const GraphKey = {
     </div>
   `,
   computed: {
-    // Edges that belong to a switch are listed only while it is on.
+    // Edges that belong to a switch are listed only while it is on. A matrix has nothing but edges.
     entries() {
       const isListed = ([kind]) => !EDGES[kind]?.switch || this.value.shown.includes(EDGES[kind].switch);
-      return Object.entries(this.legend).filter(isListed);
+      const isOfEdges = (kind) => kind in EDGES || Object.values(EDGES).some((style) => style.switch === kind);
+      const isDrawn = ([kind]) => this.value.layout !== "matrix" || isOfEdges(kind);
+      return Object.entries(this.legend).filter(isListed).filter(isDrawn);
     },
   },
   methods: {

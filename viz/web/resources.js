@@ -10,7 +10,8 @@ function write(ctx, text, x, y, size, colour) {
 }
 
 // The resource of the selected token, or else the one chosen in the legend. It is -1 if there is none.
-export function litResource({ selected, needed, tokens, resources, resource }) {
+export function litResource({ selected, needed, tokens, resources, resource, mode }) {
+  if (mode === "matrix") return -1;
   if (selected?.kind === "token") return needed ?? tokens.get(selected.numbers[0])?.resource ?? -1;
   return selected ? -1 : resources.findIndex(([name]) => name === resource);
 }

@@ -54,7 +54,12 @@ export const RunView = {
             <EdgeLists v-if="frame" :lists="frame.pictures[side].structure.lists" :legend="legend" :view="view" />
           </div>
         </div>
-        <ResourceKey v-model="view.resource" :lists="run.sides.map((x) => x.resources)" @input="select(0, null)" />
+        <ResourceKey
+          v-if="view.layout !== 'matrix'"
+          v-model="view.resource"
+          :lists="run.sides.map((x) => x.resources)"
+          @input="select(0, null)"
+        />
         <GraphKey v-model="view" :legend="legend" :modes="run.sides[0].modes">
           <span class="banner" role="status">{{ banner }}</span>
         </GraphKey>
@@ -270,7 +275,8 @@ export const RunView = {
     // Selects, but does not open the Inspect tab.
     mark(side, hit) {
       this.selected = hit && Object.freeze({ ...hit, side });
-      Object.assign(this.view, { side, token: hit?.kind === "token" ? hit.numbers[0] : 0 });
+      const numberOf = (kind) => (hit?.kind === kind ? hit.numbers[0] : 0);
+      Object.assign(this.view, { side, token: numberOf("token"), agent: numberOf("agent") });
       if (hit) this.view.resource = "";
       if (hit?.kind !== "edge") this.lastAgent = hit?.kind === "agent" ? hit.numbers[0] : null;
       this.look(hit && Object.freeze([side, hit.kind, hit.numbers]));

@@ -85,5 +85,5 @@ def make(
 
         framing = screen.framings[side] if side < len(screen.framings) else Framing()
         caption = f"Side {'AB'[side]}: {about}" if len(run.recordings) > 1 else ""
-        view = screen.view if side == screen.view.side else screen.view._replace(token=0)
+        view = screen.view if side == screen.view.side else screen.view._replace(token=0, agent=0)
         return style.image(scene.scene(model, camera.layout, view, band, framing, caption))
