@@ -207,8 +207,11 @@ class SweepFile(Spec):
                 point = dict(zip(grid, combination, strict=True))
                 label = ", ".join([*named, *(_word(k, v) for k, v in point.items())])
                 points.append((label or "defaults", fixed | case | point))
-        if len(dict(points)) < len(points):
-            raise InputError("two settings are the same, or two cases have one name.")
+        label, count = Counter(label for label, _ in points).most_common(1)[0]
+        if count > 1:
+            raise InputError(
+                f"two settings are the same, or two cases have one name: {quoted(label)}."
+            )
         return points
 
     def _baselines(self, points: list[tuple[str, Values]]) -> list[int | None]:

@@ -113,7 +113,7 @@ def describe(experiment: Experiment, seed: int, folder: Path) -> Manifest:
 
 def with_columns_of(old: Manifest, new: Manifest, model: type[Any]) -> Manifest:
     """The new manifest with the old one's columns, if only Coordlab has added columns since."""
-    ours = next(filter(is_built_in, model.__mro__))
+    ours: Any = next(filter(is_built_in, model.__mro__))
     for before, now, allowed in (
         (old["metrics"], new["metrics"], ours.metric_names),
         (old["series_names"], new["series_names"], ours.series_names),

@@ -310,6 +310,8 @@ def test_the_experiments_page_tunes_and_samples_ranges(visit):
         viewer.field(label).fill(value)
         viewer.field(label).blur()
     viewer.sees("3 settings, 36 runs, about")
+    viewer.page.reload()
+    viewer.sees("3 settings, 36 runs, about")
     viewer.press("Run")
     expect(viewer.field("Tuned values")).to_contain_text("temperature=")
     assert len(load_sweep(viewer.download("Save tuned.toml")).cases) == 3

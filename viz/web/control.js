@@ -1,5 +1,6 @@
 // A native HTML input for the Python forms. Vuetify's menus fail accessibility checks, and its file drop cannot be used
 // with a keyboard.
+import { keptForm } from "coordlab/tab";
 
 const box = (condition) => /* HTML */ `
   <div ${condition} class="control">
@@ -77,7 +78,7 @@ export const Control = {
     shown: {
       immediate: true,
       handler(text) {
-        if (this.store) sessionStorage.setItem(this.store, text);
+        if (this.store) sessionStorage["coordlab-form"] = JSON.stringify({ ...keptForm(), [this.store]: `${text}` });
       },
     },
   },

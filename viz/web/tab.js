@@ -25,6 +25,9 @@ function tabKey() {
   return (sessionStorage["coordlab-key"] ??= randomText());
 }
 
+// The texts of the controls that have a `store`, by that name. They outlive a reload.
+export const keptForm = () => JSON.parse(sessionStorage.getItem("coordlab-form") ?? "{}");
+
 // The pressed key in lower case, or "" if the key is meant for the browser or for the control that has the focus.
 export function shortcut({ target, key, ctrlKey, metaKey, altKey }) {
   const typing = target.matches("input:not([type=range], [type=checkbox], [type=file]), select, textarea");
@@ -76,8 +79,8 @@ export const Tab = {
       leaveEntry();
       enterEntry();
       const { origin, pathname, search } = location;
-      const [lesson, sweep] = [history.state?.lesson, sessionStorage.getItem("coordlab-sweep")];
-      this.visited({ number: ++tab.visits, origin, address: pathname + search, play, lesson, sweep, key: tabKey() });
+      const [lesson, form] = [history.state?.lesson, keptForm()];
+      this.visited({ number: ++tab.visits, origin, address: pathname + search, play, lesson, form, key: tabKey() });
     },
     onClick(event) {
       const link = event.target.closest("a[href^='/']");

@@ -70,6 +70,14 @@ class SideInfo(NamedTuple):
     backdrop: Backdrop
     own_events: list[tuple[int, str]]
     """Those that follow from its parameters, such as a shift of demand halfway."""
+    idle: set[str]
+    """The parameters that have no effect."""
+    graph_file: str
+    """The name of the upload that its graph or network came from, if any."""
+
+    def said(self, name: str) -> Any:
+        """A parameter's value for a caption."""
+        return (name in ("graph", "network") and self.graph_file) or self.resolved.get(name)
 
     def happenings(self, unit: str) -> str:
         """What is done to this side: one or two events in full, or else a count of each kind."""
@@ -118,15 +126,15 @@ class RunInfo(NamedTuple):
     def caption(self, side: int) -> str:
         """What sets a side apart: its differences from the other, or else what was chosen."""
         a, b, own = self.sides[0], self.sides[-1], self.sides[side]
-        chosen = self.settings.sides[0] | self.settings.sides[-1]
-        names = [name for name in chosen if name not in ("events", "ids", "names")]
+        chosen, idle = self.settings.sides[0] | self.settings.sides[-1], a.idle & b.idle
+        names = [name for name in chosen if name not in {"events", "ids", "names", *idle}]
         if len(self.sides) == 1:
             names, usual = [name for name in names if name != "steps"][:4], self.title
         else:
             names = [name for name in names if a.resolved.get(name) != b.resolved.get(name)]
             usual = "same settings"
         kind = model_type(self.settings.model).parameters_type
-        parts = [setting_in_words(kind, name, own.resolved.get(name)) for name in names]
+        parts = [setting_in_words(kind, name, own.said(name)) for name in names]
         if a.sees != b.sees:
             parts.append(f"sees {own.sees}")
         if a.events != b.events:

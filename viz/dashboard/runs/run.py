@@ -12,6 +12,7 @@ from coordlab.model.core import progress
 from coordlab.model.core.events import Event, format_events
 from coordlab.model.core.scenario import Scenario
 from coordlab.model.core.snapshot import Journey, in_words
+from coordlab.model.formats.graphs import GRAPH_SUFFIXES
 from coordlab.viz import camera, chart_lines
 from coordlab.viz.camera import encoded
 from coordlab.viz.dashboard.runs.messages import Request, RunInfo, Settings, SideInfo, Target
@@ -76,9 +77,10 @@ class Run:
             values.append({k: value for k, value in scenario.chosen().items() if value != ""})
             resolved = scenario.for_run(self.seed).params.plain()
             events = [(event.step, event.action) for event in recording.events]
-            sides.append(
-                SideInfo(resolved, scenario.sight(), events, backdrop, scenario.own_events())
-            )
+            source = scenario.brought.source if scenario.brought else ""
+            file = source * source.lower().endswith(GRAPH_SUFFIXES)
+            about = scenario.own_events(), scenario.idle(), file
+            sides.append(SideInfo(resolved, scenario.sight(), events, backdrop, *about))
         return {
             "id": uuid.uuid4().hex,
             "settings": Settings(self.kind.name, values, self.seed),

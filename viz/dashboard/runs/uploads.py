@@ -129,8 +129,8 @@ class Uploads:
         for name, table in scenario.tables.items():
             if table.index is not None and name in values:
                 self.tables[name][table.name] = table
-        for name in ("graph", "network") if scenario.brought else ():
-            self._graphs[values.get(name), values.get("ids")] = scenario.brought
+        for name in values.keys() & {"graph", "network"} if scenario.brought else ():
+            self._graphs[values[name], values.get("ids")] = scenario.brought
 
     def source(self, graph: object, ids: object) -> str:
         """The name of the file that a list of edges was read from, or an empty text."""

@@ -304,16 +304,18 @@ class ModelPage:
         """
         uploads, now = self.session.uploads, self.now
         taken = [side.get(x) for side in now.draft for x in TAKES_FILES if x != name]
+        before = [uploads.source(x.get(name), x.get("ids")) or x.get(name) for x in now.draft]
         if name in TABLES:
             self._use_table(name, known := uploads.add_table(name, file, content, taken))
         else:
             with uploads.add(file, content, taken) as known, self._editing(name):
-                tied = known != now.draft[now.side].get(name)
-                self.state.set(self._start_draft(self._changed(name, known, tied), now.seed))
-        if [side.get(name) for side in now.draft] == [
-            known,
-            known,
-        ] and not self.notice.state.peek()[0]:
+                draft = self._changed(name, known, tied=known != now.draft[now.side].get(name))
+                for k, side in enumerate(draft):
+                    if before[k] == known != side.get(name):  # It holds the earlier file's edges.
+                        unset = dict.fromkeys(self.parameters.tied_values(name, known, side), "")
+                        draft[k] = side | unset | {name: known}
+                self.state.set(self._start_draft(draft, now.seed))
+        if before == [known, known] and not self.notice.state.peek()[0]:
             self.notice.tell(f"Both sides use the new {known}.", good=True)
         self.session.bands.leave()  # The file may have changed, though its name has not.
         self.update(many=None, predicted=None)

@@ -1,7 +1,8 @@
 """What the Experiments page holds. The form and the text are two views of one sweep file."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -65,6 +66,8 @@ noise = [0, 200]
 temperature = { low = 10, high = 10000, scale = "log" }
 """,
 }
+_RANGES = -1
+"""Stands for the ranges, where a number would name a case."""
 _TITLES = [read_toml(text.encode())["name"] for text in EXAMPLES.values()]
 
 
@@ -80,11 +83,14 @@ class SweepPage:
         self.uploaded = solara.reactive(0)
         """Counts uploads. After each, the sweep is checked again: a missing file may have come."""
 
-    def open(self, origin: str, kept: str | None) -> None:
-        """Open the page. `kept` is the sweep text that the tab saved earlier, if any."""
+    def open(self, origin: str, kept: Mapping[str, str]) -> None:
+        """Open the page. `kept` has the texts of the controls that the tab saved earlier."""
         self._origin = origin
-        if kept is not None:
-            self.text.set(kept)
+        self.text.set(kept.get("sweep", self.text.peek()))
+        if "tunes" in kept:
+            self.tunes.set(kept["tunes"] == "true")
+        with suppress(KeyError, ValueError):
+            self.trials.set(int(kept["trials"]))
 
     def read(self) -> dict[str, Any] | None:
         """The sweep for the form, with `steps` among the parameters. None if it is unreadable."""
@@ -165,6 +171,8 @@ class SweepPage:
         if other_question and document.get("name") in _TITLES:
             del document["name"]
         _set(document, name, value, case)
+        if name == "name" and value and document.get("baseline") == {"name": old}:
+            _put(document, "baseline", {"name": value})
         new = [each for each in listed(value) if each and each not in listed(old)]
         removed += self._make_way(document, name, new, isinstance(value, list))
         self._write_document(document, removed)
@@ -179,14 +187,14 @@ class SweepPage:
             _set(document, other, tied[other])
         sweep = _for_form(document)
         tables: dict[int | None, Any] = dict(
-            [(None, sweep["parameters"]), *enumerate(sweep["cases"])]
+            [(None, sweep["parameters"]), (_RANGES, sweep["ranges"]), *enumerate(sweep["cases"])]
         )
         given = {(case, k): x for case, table in tables.items() for k, x in table.items()}
         doubtful = []
         for case, other in (x for x in given if x[1] in tied and not tied[x[1]]):
             del tables[case][other]
             taken_over = name in TABLES and other not in (*TAKES_FILES, "pinned", "ids")
-            if len(tables) > 1 or not (taken_over or (tied[other] == "" and not varied)):
+            if sweep["cases"] or not (taken_over or (tied[other] == "" and not varied)):
                 doubtful.append((case, other))
         settings = scenarios(sweep, uploads)
         for case, other in doubtful:  # Each comes back, unless it is what the model refuses.
@@ -194,11 +202,9 @@ class SweepPage:
             if settings and not scenarios(sweep, uploads):
                 del tables[case][other]
         unused = idle(scenarios(sweep, uploads) if doubtful else settings) - {name}
-        given |= {(None, k): x for k, x in sweep["ranges"].items()}
-        tables[None] |= sweep["ranges"]
         gone = [(case, k) for case, k in given if k in unused or k not in tables[case]]
         for case, other in gone:
-            _set(document, other, None, case)
+            _set(document, other, None, None if case == _RANGES else case)
         return [_in_words(k, given[case, k]) for case, k in gone]
 
     def _write_document(self, document: Any, removed: list[str]) -> None:
@@ -286,6 +292,8 @@ def baselines(sweep: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _in_words(name: str, value: Any) -> str:
+    if isinstance(value, dict) and (ends := range_ends(value)):
+        return f"{field_name(name)} = {ends[0]} to {ends[1]}"
     text = ", ".join(map(in_brief, listed(value)))
     return f"{field_name(name)} = " + (f"[{text}]" if isinstance(value, list) else text)
 

@@ -1,5 +1,6 @@
 """One browser tab: which page it is on, and what it keeps from page to page."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -34,8 +35,8 @@ class Visit(NamedTuple):
     play: bool = False
     lesson: str | None = None
     """The text of a lesson that was loaded from a file."""
-    sweep: str | None = None
-    """The text of the sweep that the tab had before a reload."""
+    form: Mapping[str, str] = {}
+    """What the Experiments form held before a reload."""
     key: str = ""
     """A random text that the tab keeps through a reload, and by which it finds its uploads."""
 
@@ -90,7 +91,7 @@ class Tab:
     def _page_without_settings(self, path: str, visit: Visit) -> ModelPage | SweepPage:
         if path == "experiments":
             self.session.close_run()
-            self.sweep_page.open(visit.origin, visit.sweep)
+            self.sweep_page.open(visit.origin, visit.form)
             return self.sweep_page
         return ModelPage(self.session, self.notice, self.session.start(_FIRST_PAGE))
 

@@ -1,6 +1,7 @@
 """The Experiments page: a sweep by form or as text, and its report."""
 
 import contextlib
+import re
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from coordlab.experiments.designs import DEFAULT_SAMPLES
 from coordlab.model import MODELS
 from coordlab.model.core.parameters import Description, Parameters
 from coordlab.model.core.scenario import Scenario
+from coordlab.model.core.snapshot import in_words
 from coordlab.model.core.words import field_name
 from coordlab.viz.dashboard.runs.many_runs import Report
 from coordlab.viz.dashboard.runs.sweep_preview import idle, range_ends, scenarios, used_values
@@ -54,15 +56,25 @@ def _typed(kind: str, text: str) -> Any:
 def _Values(page: SweepPage, parameters: type[Parameters], field: Description, values: Any) -> Any:
     """The values of a parameter that is varied."""
     name, kind = field["name"], field["kind"]
-    texts = [str(each) for each in values]
+    texts, split = [str(each) for each in values], ";" if kind == "str" else ","
 
     def store(chosen: list[str]) -> None:
         page.set_parameter(name, [_typed(kind, each) for each in chosen if each.strip()])
 
+    def split_up(typed: str) -> None:
+        # 0,50,100 is a list. But 1,000 is not, nor is 2,5 where other commas have a space.
+        doubt = re.search(r"\b\d+,\d+" if ", " in typed else r"\b\d+,0\d+", typed)
+        if split == "," and doubt:
+            page.notice.tell(
+                f"Values of {field_name(name).lower()} are unchanged: {quoted(doubt[0])} could be "
+                "one number or two. Write 1000 or 2.5, and put a space after each comma."
+            )
+        else:
+            store(typed.split(split))
+
     if not choices_of(field):
-        split = ";" if kind == "str" else ","
         label, text = f"Values of {field_name(name).lower()}", f"{split} ".join(texts)
-        return Control("text", label, text, lambda typed: store(typed.split(split)))
+        return Control("text", label, text, split_up)
     with tag("div.ticks") as main:
         for choice in dict.fromkeys([*choices_of(field), *texts]):
 
@@ -244,10 +256,11 @@ def _Tuning(page: SweepPage) -> Any:
             page.notice.tell(f"Trials must be a whole number, not {quoted(text)}.")
 
     with tag("div.field") as main:
-        Control("checkbox", "Tune first", page.tunes.value, page.tunes.set)
+        Control("checkbox", "Tune first", page.tunes.value, page.tunes.set, store="tunes")
         if page.tunes.value:
             with tag("div.range"):
-                Control("number", "Trials of each", str(page.trials.value), edit, more={"min": 1})
+                trials, least = str(page.trials.value), {"min": 2}
+                Control("number", "Trials of each", trials, edit, more=least, store="trials")
                 tag("span", "trials of each setting")
         else:
             tag("span.hint", "Makes a comparison of methods fair.")
@@ -278,9 +291,9 @@ def _Form(page: SweepPage, sweep: dict[str, Any]) -> Any:
             tag("span", "Metric")
             kind = MODELS[sweep["model"]]
             metric = str(sweep.get("metric") or next(iter(kind.metric_names), ""))
-            metrics = [
-                (x, kind.words.get(x, x)) for x in dict.fromkeys([*kind.metric_names, metric])
-            ]
+            costs = bool(settings) and all(x.minimise for x in settings)
+            names = dict.fromkeys([*kind.metric_names, metric])
+            metrics = [(x, in_words(x, kind.words, costs)) for x in names]
             Control("select", "Metric", metric, partial(page.set, "metric"), options=metrics)
             _baseline(page, sweep)
             tag("span", "Design")
@@ -367,7 +380,7 @@ def Experiments(page: SweepPage) -> None:
                     "Sweep file",
                     text,
                     page.write,
-                    store="coordlab-sweep",
+                    store="sweep",
                     more=more,
                 )
             with tag("div.foot"):

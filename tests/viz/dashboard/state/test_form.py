@@ -159,6 +159,22 @@ def test_a_file_keeps_its_name_when_it_is_uploaded_again(tab):
     assert viewer.models[1].optimum == 9
 
 
+def test_a_graph_that_is_uploaded_again_is_replaced_on_both_sides(tab):
+    page = (viewer := tab("/coordination")).page
+    page.upload("graph", "e.csv", b"source,target\n1,2\n2,6\n")
+    assert page.now.run.caption(0).endswith("graph: e.csv")
+    assert not viewer.session.uploads.source(None, page.form().values["ids"])
+    page.compare()
+    page.upload("graph", "e.csv", b"source,target\n3,4\n")
+    assert [model.params.graph for model in viewer.models] == ["3>4", "3>4"]
+    assert viewer.message == "Removed Graph = 1>2,2>6."
+
+
+def test_a_caption_names_no_setting_without_effect(tab):
+    assert "noise" in tab("/coordination?noise=50").page.now.run.caption(0)
+    assert "noise" not in tab("/coordination?learner=mgm&noise=50").page.now.run.caption(0)
+
+
 def test_a_dimacs_file_has_a_field_for_its_colours(tab):
     page = (viewer := tab("/coordination")).page
     page.upload(*FILES[3])

@@ -6,8 +6,10 @@ import tomllib
 import networkx as nx
 import pytest
 
-from coordlab.experiments import Results, tune
+from coordlab.experiments import Results, load_sweep, tune
+from coordlab.experiments.running.timing import alike
 from coordlab.model import InputError
+from coordlab.viz.dashboard.state.sweep_page import EXAMPLES
 
 
 def test_the_form_edits_the_text_and_keeps_the_rest(tab):
@@ -207,3 +209,29 @@ def test_a_sweep_of_a_file_uploaded_twice_runs_beside_that_file(tab, in_process,
     (tmp_path / "sweep.toml").write_text(page.text.value)
     in_process("sweep", "sweep.toml", "--out", "results", "--jobs", 1)
     assert Results(tmp_path / "results").settings[0]["parameters"]["n_agents"] == 3
+
+
+def test_a_range_that_a_problem_rules_out_is_removed_in_words(tab):
+    page = (viewer := tab("/experiments")).sweep_page
+    page.replace(EXAMPLES["What matters most"])
+    page.set_parameter("problem", "climbing")
+    assert set(page.read()["ranges"]) == {"noise", "temperature"}
+    page.set_parameter("learner", "mats")
+    assert "= 10 to 10000" in viewer.message
+
+
+def test_the_baseline_follows_a_case_that_is_renamed(tab):
+    page = tab("/experiments").sweep_page
+    page.add_case()
+    page.set("baseline", {"name": "case 1"})
+    page.set_parameter("name", "alone", case=0)
+    assert page.read()["baseline"] == {"name": "alone"}
+
+
+def test_the_estimate_times_every_method_at_a_middling_size():
+    grid = {"noise": [0, 1], "n_agents": [3, 5, 7], "learner": ["ljal", "lenient", "factored"]}
+    sweep = load_sweep({"model": "coordination", "parameters": grid})
+    timed = [(x.scenario.params, len(own)) for x, own in alike(sweep, range(18), 3)]
+    assert [(x.learner, x.n_agents, count) for x, count in timed] == [
+        (learner, 5, 6) for learner in grid["learner"]
+    ]
