@@ -82,8 +82,8 @@ class Scenario(Generic[P]):
     def _name_clashes(self) -> Iterator[str]:
         """A note for each value that went to the model, but may have been meant for a method."""
         for slot, method in self.methods.items():
-            for own in method.declared():
-                if own in self.given and (name := self._options[slot][own]) not in self.given:
+            for own, name in self._options[slot].items():
+                if own in method.declared().keys() & self.given and name not in self.given:
                     yield f"{own} does not set the option of the {slot}. That is called {name}."
 
     def read(self, folder: Path | None) -> None:
@@ -214,8 +214,9 @@ class Scenario(Generic[P]):
         """The parameters that have no effect here, or only one valid value. A form offers none."""
         idle = set(self.unused)
         for slot, method in self.methods.items():
-            names, values = self._options[slot], self.options(slot)
-            idle.update(names[k] for k, x in method.declared().items() if not x.applies(values))
+            values = self.options(slot)
+            without = {own for own, x in method.declared().items() if not x.applies(values)}
+            idle.update(name for own, name in self._options[slot].items() if own in without)
         return idle
 
     def ignored(self) -> dict[str, str]:

@@ -233,6 +233,7 @@ def test_a_value_that_may_have_been_meant_for_an_option_gets_a_note():
     (note,) = CoordinationModel.prepare({"learner": Slow, "delay": 2}).notes
     assert "learner_delay" in note
     assert not CoordinationModel.prepare({"learner": Slow, "learner_delay": 2}).notes
+    assert not WorkshopModel.prepare({"learning": "self-wiring", "max_partners": 2}).notes
 
 
 def test_a_message_may_be_any_object():
