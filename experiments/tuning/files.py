@@ -41,8 +41,9 @@ def tuned_file(file: SweepFile, chosen: Sequence[Values], home: Path, out: Path)
         document["baseline"].update(_written(baseline))
     if tuned := list(dict.fromkeys(name for values in [file.tuned, *chosen] for name in values)):
         document["tuned"] = tuned
-    if any(_names_file(value, home) for _, values in points for value in values.values()):
-        document["files_in"] = _way_to(home, out)
+    reads = any(_names_file(value, home) for _, values in points for value in values.values())
+    if reads and (way := _way_to(home, out)) != ".":
+        document["files_in"] = way
     if grid:
         document["grid"] = grid
     elif not file.cases:
