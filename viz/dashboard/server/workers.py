@@ -161,7 +161,8 @@ def _warm_up() -> None:
 def make_gc_rare() -> None:
     """Make garbage collection rare and short, because a full collection pauses all viewers.
 
-    Objects that exist by now, such as modules, are left out of later collections.
+    Objects that exist by now, such as modules, are left out of later collections. Only a full one
+    frees a closed page, so if full ones were rarer still, each would take seconds.
     """
     gc.freeze()
-    gc.set_threshold(10_000, 20, 20)
+    gc.set_threshold(10_000, 20, 2)
