@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from coordlab.model import CoordinationModel
+from coordlab.viz.palette import EDGES, LIGHT
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 PLACES = "Object.fromEntries([...stage.places].map(([k, {x, y}]) => [k, [x, y]]))"
@@ -33,6 +34,36 @@ def test_layouts_move_rank_or_stay_and_the_link_holds_the_choice(visit):
     expect(other.field("Chart 2")).to_have_value("hops")
     other.is_at(400)
     assert other.picture() == viewer.picture()
+
+
+def test_the_note_on_the_levels_covers_no_agent(visit):
+    viewer = visit("/task-network?layout=ranks")
+    viewer.sees("levels of superiors")
+    canvas, note = (viewer.page.locator(x).first.bounding_box() for x in (".stage canvas", ".note"))
+    assert canvas["y"] + canvas["height"] <= note["y"]
+
+
+def test_the_legend_has_the_colours_that_edges_are_drawn_in(visit):
+    viewer = visit("/task-network?staff=help-desk&view.show=flow,suggested")
+    for kind in "peer", "hierarchy", "hops", "in-vain", "added", "dropped":
+        colour = tuple(bytes.fromhex(LIGHT[EDGES[kind].colour][1:]))
+        expect(viewer.page.locator(f".legend .key.{kind}")).to_have_css("color", f"rgb{colour}")
+    assert EDGES["hops"].colour != EDGES["added"].colour
+
+
+@pytest.mark.parametrize("more", ["", "&view.show=flow,suggested"])
+def test_a_long_legend_leaves_a_phone_room_for_the_picture(visit, more):
+    viewer = visit(f"/task-network?staff=help-desk&tasks=help-desk{more}", 390, 680)
+    viewer.sees("levels of superiors")
+    assert viewer.page.locator(".stage canvas").first.bounding_box()["height"] > 150
+
+
+def test_the_timeline_drops_the_mark_of_a_skipped_intervention(visit):
+    viewer = visit("/task-network?network=1-2,2-3,3-4&events=2?:cut 1-4;5?:cut 1-3;5:shift")
+    expect(marks := viewer.page.locator(".marks i")).to_have_count(2)
+    viewer.go_to(9)
+    viewer.sees("interventions skipped: 2")
+    expect(marks).to_have_count(1)
 
 
 def test_drag_zoom_and_legend_change_only_the_picture(visit):

@@ -30,11 +30,12 @@ def test_a_caption_has_the_words_of_the_menus():
     assert b.startswith("learner: Factored (ours) · noise: 2")
 
 
-def test_a_frame_counts_the_interventions_that_were_skipped():
+def test_a_frame_lists_the_interventions_that_were_skipped():
     scenario = CoordinationModel.prepare({"graph": "independent", "events": "2:cut 1-2"})
     reply = Run([scenario], 1, ALONE).answer(Request(steps=[1]))
     later = Run([scenario], 1, ALONE).answer(Request(steps=[2]))
-    assert [json.loads(x)["frames"][0]["about"]["skipped"] for x in (reply, later)] == [[0], [1]]
+    skipped = [json.loads(x)["frames"][0]["about"]["skipped"] for x in (reply, later)]
+    assert skipped == [[[]], [[2]]]
 
 
 def test_the_inspector_says_how_costs_become_rewards():

@@ -41,6 +41,12 @@ def test_four_charts_are_as_tall_as_two_and_mark_an_intervention_that_is_to_come
     assert [9] in [list(line.get_xdata()) for line in four.lines]
 
 
+def test_a_chart_has_no_mark_for_an_intervention_that_was_skipped():
+    _, figure = picture(8, View(), network="1-2,2-3,3-4", steps=20, events="2?:cut 1-4; 5:shift")
+    (marks,) = (x for x in figure.axes[1].lines if x.get_label() == "intervention")
+    assert list(marks.get_xdata()) == [5]
+
+
 def test_a_selected_agents_opinions_are_in_the_legend_and_a_matrix_lists_only_edges():
     trust = {"n_agents": 10, "adaptation": "trust", "steps": 110}
     assert "it trusts" in legend(picture(110, View(agent=2), **trust)[1])

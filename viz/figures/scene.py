@@ -108,7 +108,7 @@ def _draw_chart(axes: Axes, model: LabModel[Any], chart: Chart, band: Band) -> N
             steps, mean, half = (np.array(band[x], float) for x in ("step", name, f"{name}_ci95"))
             axes.plot(steps, mean, label="mean of many runs, 95% band", **style)
             axes.fill_between(steps, mean - half, mean + half, color=colour, alpha=0.25, lw=0)
-    events = *model.events, *parse_events(model.params.events)
+    events = *model.events, *(x for x in parse_events(model.params.events) if x.step >= model.steps)
     if marks := sorted({*dict(model.setup.own_events()), *(event.step for event in events)}):
         top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "ms": 4}
         axes.plot(marks, [0.97] * len(marks), "v", color=LIGHT["bad"], label="intervention", **top)

@@ -44,14 +44,24 @@ export const Graph = {
   },
 };
 
+// The sign for one kind of thing in the picture. An edge's has the colour that the edge is drawn in.
+const Key = {
+  props: ["kind"],
+  data: () => ({ EDGES }),
+  template: /* HTML */ `
+    <span class="key" :class="kind" :style="EDGES[kind] && { color: 'var(--' + EDGES[kind].colour + ')' }"></span>
+  `,
+};
+
 // Some kinds of edge in words, while their switch is on. `lists` has the texts of each kind.
 export const EdgeLists = {
+  components: { Key },
   props: ["lists", "legend", "view"],
   template: /* HTML */ `
     <div v-if="shown.length" class="edge-lists" role="group" aria-label="Links by name">
       <template v-for="[kind, texts] in shown">
         <b>
-          <span class="key" :class="kind"></span>
+          <Key :kind="kind" />
           {{ texts.length }} {{ legend[kind] }}
         </b>
         <ul v-if="texts.length" :class="kind" tabindex="0" :aria-label="legend[kind]">
@@ -69,6 +79,7 @@ export const EdgeLists = {
 
 // The legend, which turns kinds of edge on and off and chooses the layout. `v-model` is the view.
 export const GraphKey = {
+  components: { Key },
   props: ["legend", "modes", "value"],
   data: () => ({ EDGES, SWITCHES }),
   template: /* HTML */ `
@@ -88,7 +99,7 @@ export const GraphKey = {
               :checked="value.shown.includes(kind)"
               @change="toggle('shown', kind)"
             />
-            <span class="key" :class="kind"></span>
+            <Key :kind="kind" />
             {{ text }}
           </label>
         </li>

@@ -156,7 +156,7 @@ export function paintNodes(ctx, stage) {
     ctx.fillText(shortened(inside, 10), x, y + 1, 1.85 * core);
     if (action === null ? named : nodes.length <= 60) names.push([places.get(number), ctx.globalAlpha]);
   }
-  paintNames(ctx, stage, names, paintPathEnds(ctx, stage));
+  paintNames(ctx, stage, names, paintPathEnds(ctx, stage, tokenSize(stage.radius)));
 }
 
 // A name stands above or below its agent, towards the rim of the picture. It moves if it would cover one of the

@@ -52,8 +52,9 @@ export function paintToken(ctx, { resources, colours }, { x, y, resource, workin
     write(ctx, resources[resource][1], x, y, size * (working ? 1.3 : 1.5), lettering);
 }
 
-// Words at the two ends of the selected token's path. Returns the centre and half the width of each.
-export function paintPathEnds(ctx, { path, places, selected, tokens, colours, height }) {
+// Words at the two ends of the selected token's path, beyond the tokens of this `size` on the agent's rim. Returns
+// the centre and half the width of each.
+export function paintPathEnds(ctx, { path, places, selected, tokens, colours, height }, size) {
   if (selected?.kind !== "token" || !path.length) return [];
   const last = tokens.get(selected.numbers[0])?.state === "travelling" ? "now" : "end";
   const ends =
@@ -68,7 +69,7 @@ export function paintPathEnds(ctx, { path, places, selected, tokens, colours, he
   return present.map(([number, text]) => {
     const [{ x, y, radius }, half] = [places.get(number), ctx.measureText(text).width / 2 + 5];
     // Names stand towards the rim of the picture, so these stand towards its middle.
-    const down = y + (y < height / 2 - 1 ? 1 : -1) * (radius + 12);
+    const down = y + (y < height / 2 - 1 ? 1 : -1) * (radius + 1.7 * size + 10);
     ctx.beginPath();
     ctx.roundRect(x - half, down - 8, 2 * half, 16, 8);
     Object.assign(ctx, { fillStyle: colours.ink }).fill();

@@ -11,6 +11,14 @@ import { whole } from "coordlab/theme";
 const SPEEDS = [1, 2, 5, 10, 20, 50, 100, 200, 500];
 const BEFORE_PYTHON = ["click", "change", "keydown"];
 
+// The steps that still have an intervention, once the skipped ones are taken out. Both lists may repeat a step.
+function without(planned, skipped) {
+  const counts = new Map();
+  for (const step of planned) counts.set(step, (counts.get(step) ?? 0) + 1);
+  for (const step of skipped) counts.set(step, counts.get(step) - 1);
+  return [...counts.keys()].filter((step) => counts.get(step) > 0);
+}
+
 const clickOn = (side, hit) => ({
   side,
   agent: hit?.near || null,
@@ -28,7 +36,7 @@ function timeOf([start, length], step) {
 export const RunView = {
   mixins: [Connected, Sharing, Cued],
   components: { EdgeLists, Graph, GraphKey, Chart, Panel, ResourceKey },
-  data: () => ({ view: null, selected: null, lines: [], resetting: 0 }),
+  data: () => ({ view: null, selected: null, lines: [], interventions: [], resetting: 0 }),
   template: /* HTML */ `
     <div class="watch">
       <section class="card graph">
@@ -37,7 +45,7 @@ export const RunView = {
             <div class="heading">
               <b v-if="run.sides.length > 1" :class="'side' + side">{{ "AB"[side] }}</b>
               <span :title="caption">{{ caption }}</span>
-              <i v-if="frame && frame.skipped[side]">interventions skipped: {{ frame.skipped[side] }}</i>
+              <i v-if="frame && frame.skipped[side].length">interventions skipped: {{ frame.skipped[side].length }}</i>
               <time v-if="frame && clock">{{ timeOf(clock, frame.step) }}</time>
               <b v-if="frame && frame.results" class="result">{{ frame.results[side] }}</b>
             </div>
@@ -85,7 +93,7 @@ export const RunView = {
             @input="player.seek(+$event.target.value)"
           />
           <div class="marks">
-            <i v-for="step in run.marks" :style="{ left: (100 * step) / player.lastStep + '%' }"></i>
+            <i v-for="step in interventions" :style="{ left: (100 * step) / player.lastStep + '%' }"></i>
           </div>
         </div>
         <span class="counter">{{ frame ? counter : "" }}</span>
@@ -108,7 +116,7 @@ export const RunView = {
           :unit="run.unit"
           :lines="lines[k] || []"
           :last="player.lastStep"
-          :marks="run.marks"
+          :marks="interventions"
           :many-runs="parsedBands.length > 0"
           @seek="player.seek($event)"
         >
@@ -262,6 +270,7 @@ export const RunView = {
     drawCharts() {
       const [{ charts, columns }, { store, step }, bands] = [this.run, this.player, this.parsedBands];
       this.chartTimer = null;
+      this.interventions = without(this.run.marks, this.frame?.skipped.flat() ?? []);
       this.lines = this.view.charts.map((name) => linesOf(charts[name].lines, columns, store.rows, step, bands));
     },
     pick(side, hit) {

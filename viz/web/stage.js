@@ -60,7 +60,9 @@ export class Stage {
     const isLong = ([, label]) => label.length > 4;
     this.named = count <= MOST_NAMED && this.nodes[0]?.[1] === null && this.structure.agents.some(isLong);
     const rim = Math.min(MOST_RADIUS, 0.2 * Math.sqrt((width * height) / count), height / 11);
-    const margin = rim + (this.named ? 30 : count <= 60 && width > 250 && this.nodes[0]?.[3] === null ? 18 : 10);
+    const [, action, , load] = this.nodes[0] ?? [];
+    const numberBeside = count <= 60 && width > 250 && (action !== null || load === null);
+    const margin = rim + (this.named ? 30 : numberBeside ? 18 : 10);
     Object.assign(this, { width, height, ratio, rim, margin });
     this.fit();
     this.redraw();

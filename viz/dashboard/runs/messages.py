@@ -154,5 +154,5 @@ class RunInfo(NamedTuple):
                 x.backdrop._asdict() | {"caption": self.caption(k)}
                 for k, x in enumerate(self.sides)
             ],
-            "marks": sorted({step for x in self.sides for step, _ in x.events + x.own_events}),
+            "marks": sorted(step for x in self.sides for step, _ in x.events + x.own_events),
         }

@@ -92,10 +92,10 @@ class Recording:
                 return step
             return max((each for each in starts if each <= own), default=0)
 
-    def skipped(self, step: int) -> int:
-        """How many of the interventions up to this step were skipped."""
-        due = (x for k, x in list(self.outcomes.items()) if self.events[k].step <= step)
-        return sum(outcome.startswith(_SKIPPED) for outcome in due)
+    def skipped(self, step: int) -> list[int]:
+        """The step of each intervention up to this step that was skipped."""
+        events = (self.events[k] for k, x in list(self.outcomes.items()) if x.startswith(_SKIPPED))
+        return [event.step for event in events if event.step <= step]
 
     def has_picture(self, step: int, gap: int) -> bool:
         """Whether this picture is cached, so that no model has to be stepped for it."""
