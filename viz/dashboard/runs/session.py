@@ -158,7 +158,7 @@ class Session:
             self.send(json.dumps({"id": request.id, "result": None}))
 
     def _answer_in_turn(self, request: Request) -> None:
-        with self.worker.turn(), self._busy:
+        with self.worker.turns.take(), self._busy:
             if self._waiting is not request:
                 return
             self._waiting, reply = None, self.answer(request)

@@ -8,7 +8,7 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from multiprocessing.managers import BaseManager
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -21,12 +21,11 @@ from coordlab.experiments.running.pools import start_worker
 from coordlab.model import MODELS, GraphLearningModel, InputError, TaskNetworkModel
 from coordlab.model.plugins import PLUGINS, Plugin
 from coordlab.viz.dashboard.server.faults import explain
+from coordlab.viz.dashboard.server.turns import Turns
 
 P = ParamSpec("P")
 T = TypeVar("T")
 ENDED = "The process that ran this model has ended. Press Reset."
-# In seconds. After this the next viewer's turn begins, so that a stuck plugin blocks nobody else.
-_LONGEST_TURN = 0.5
 
 
 class Worker:
@@ -35,8 +34,7 @@ class Worker:
     def __init__(self) -> None:
         self.runs: dict[str, str | None] = {}
         """By the ticket of each run that is open here: its `share_key`, or None if it has none."""
-        self._queue = threading.Lock()
-        self._last_turn: tuple[threading.Event, threading.Event] | None = None
+        self.turns = Turns()
 
     def start(self) -> None:
         """Get ready for calls."""
@@ -44,21 +42,6 @@ class Worker:
     def call(self, function: Callable[P, T], /, *args: P.args, **named: P.kwargs) -> T:
         """Call a function in the worker's process, and return its result."""
         return function(*args, **named)
-
-    @contextlib.contextmanager
-    def turn(self) -> Iterator[None]:
-        """Wait for the viewers who came first, so that a click competes with one, not thirty."""
-        begun, ended = threading.Event(), threading.Event()
-        with self._queue:
-            before, self._last_turn = self._last_turn, (begun, ended)
-        if before:
-            before[0].wait()
-            before[1].wait(_LONGEST_TURN)
-        begun.set()
-        try:
-            yield
-        finally:
-            ended.set()
 
 
 class ProcessWorker(Worker):

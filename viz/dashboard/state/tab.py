@@ -86,7 +86,8 @@ class Tab:
                 opened = Opened(page.kind.name, visit, page)
         except Exception as error:
             opened = Opened(path, visit, error=explain(error))
-        self.opened.set(opened)
+        with self.site.page_turns.take():
+            self.opened.set(opened)  # Solara builds the page now.
 
     def _page_without_settings(self, path: str, visit: Visit) -> ModelPage | SweepPage:
         if path == "experiments":

@@ -59,8 +59,8 @@ def reply(viewer):
 @contextmanager
 def occupied(worker, monkeypatch):
     """As if another viewer's turn went on and on."""
-    monkeypatch.setattr("coordlab.viz.dashboard.server.workers._LONGEST_TURN", 120)
-    with worker.turn():
+    monkeypatch.setattr("coordlab.viz.dashboard.server.turns._LONGEST_TURN", 120)
+    with worker.turns.take():
         yield
 
 
@@ -90,6 +90,19 @@ def test_any_other_click_takes_back_the_steps_that_wait(viewer, click, step, mon
     one.session._thread.shutdown()
     assert (replies["frames"], replies[click] is None) == (None, False)
     assert len(one.recordings[0].rows) == step + 1
+
+
+def test_a_page_is_built_in_its_turn_while_other_viewers_play(tab, monkeypatch, wait_until):
+    monkeypatch.setattr("coordlab.viz.dashboard.server.turns._LONGEST_TURN", 120)
+    playing, late = tab("/coordination", site := Site()), tab(site=site)
+    with site.page_turns.take():
+        mine = site.page_turns._last
+        (arrival := threading.Thread(target=late.open, args=["/coordination"])).start()
+        wait_until(lambda: site.page_turns._last is not mine or not arrival.is_alive())
+        playing.go_to(3)
+        assert late.page is None
+    arrival.join(120)
+    assert late.page.kind.name == "coordination"
 
 
 def test_a_request_about_an_earlier_run_is_dropped(viewer):
