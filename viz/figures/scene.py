@@ -11,7 +11,6 @@ from PIL import Image
 
 from coordlab.model import LabModel
 from coordlab.model.core import progress
-from coordlab.model.core.events import parse_events
 from coordlab.viz import chart_lines
 from coordlab.viz.camera import Framing, View, backdrop, time_of
 from coordlab.viz.chart_lines import Band, Chart
@@ -108,7 +107,7 @@ def _draw_chart(axes: Axes, model: LabModel[Any], chart: Chart, band: Band) -> N
             steps, mean, half = (np.array(band[x], float) for x in ("step", name, f"{name}_ci95"))
             axes.plot(steps, mean, label="mean of many runs, 95% band", **style)
             axes.fill_between(steps, mean - half, mean + half, color=colour, alpha=0.25, lw=0)
-    events = *model.events, *(x for x in parse_events(model.params.events) if x.step >= model.steps)
+    events = *model.events, *model.scheduled
     if marks := sorted({*dict(model.setup.own_events()), *(event.step for event in events)}):
         top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "ms": 4}
         axes.plot(marks, [0.97] * len(marks), "v", color=LIGHT["bad"], label="intervention", **top)
